@@ -1,0 +1,104 @@
+//! The bridge's end of one socket. Its calls are its own: their ids mean nothing to another
+//! agent, and they end when it does.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use tokio::net::UnixStream;
+use tokio::task::{AbortHandle, JoinSet};
+use tokio_util::codec::{FramedRead, LinesCodec};
+use wield_recipe::text::shorten;
+use wield_recipe::{ErrorCode, Failure};
+
+use super::runner::Runner;
+use crate::PROTOCOL;
+use crate::messages::{FromBridge, ToBridge, to_line};
+use crate::stdio::spawn_writer;
+
+/// Room for the largest recipe and the largest params, escaped.
+const LONGEST_LINE: usize = 4 * 1024 * 1024;
+
+pub(super) async fn serve(stream: UnixStream, runner: Arc<Runner>) {
+    let (reader, writer) = stream.into_split();
+    let outbox = spawn_writer(writer);
+    let send = |message: FromBridge| drop(outbox.send(to_line(&message)));
+    send(FromBridge::Hello { protocol: PROTOCOL });
+    let mut lines = FramedRead::new(reader, LinesCodec::new_with_max_length(LONGEST_LINE));
+    let mut calls = Calls::default();
+    let mut is_greeted = false;
+    let reason = loop {
+        let line = tokio::select! {
+            line = lines.next() => line,
+            Some(answer) = calls.next_answer() => {
+                send(answer);
+                continue;
+            }
+        };
+        let message = match line {
+            None => return,
+            Some(Err(error)) => break error.to_string(),
+            Some(Ok(line)) => serde_json::from_str(&line),
+        };
+        let runner = Arc::clone(&runner);
+        match message {
+            Err(error) => break shorten(&error.to_string(), 200),
+            Ok(ToBridge::Hello { protocol: PROTOCOL }) => is_greeted = true,
+            Ok(ToBridge::Hello { .. }) => break format!("this bridge speaks protocol {PROTOCOL}"),
+            Ok(_) if !is_greeted => break "the first message must be a hello".to_owned(),
+            Ok(ToBridge::Cancel { id }) => calls.cancel(id),
+            Ok(ToBridge::Run { id, job }) => calls.start(id, async move {
+                Ok(FromBridge::Ran { id, result: runner.run(job).await? })
+            }),
+            Ok(ToBridge::Warm { id, job }) => calls.start(id, async move {
+                runner.warm(job).await.map(|()| FromBridge::Warmed { id })
+            }),
+            Ok(ToBridge::Status { id }) => calls.start(id, async move {
+                Ok(FromBridge::Status { id, status: runner.status().await })
+            }),
+        }
+    };
+    send(FromBridge::Goodbye { reason });
+}
+
+/// Dropping it ends every call.
+#[derive(Default)]
+struct Calls {
+    tasks: JoinSet<Result<FromBridge, Failure>>,
+    handles: HashMap<u64, AbortHandle>,
+}
+
+impl Calls {
+    fn start(
+        &mut self,
+        id: u64,
+        call: impl Future<Output = Result<FromBridge, Failure>> + Send + 'static,
+    ) {
+        self.cancel(id);
+        self.handles.insert(id, self.tasks.spawn(call));
+    }
+
+    fn cancel(&mut self, id: u64) {
+        if let Some(handle) = self.handles.remove(&id) {
+            handle.abort();
+        }
+    }
+
+    /// `None` while there is no call.
+    async fn next_answer(&mut self) -> Option<FromBridge> {
+        loop {
+            let (task, outcome) = match self.tasks.join_next_with_id().await? {
+                Ok(finished) => finished,
+                Err(panic) => {
+                    let message =
+                        "Wield failed on this recipe through a fault of its own. Report it.";
+                    (panic.id(), Err(Failure::new(ErrorCode::RecipeInvalid, message)))
+                }
+            };
+            // A cancelled call has no handle left, and gets no answer.
+            if let Some((id, _)) = self.handles.extract_if(|_, handle| handle.id() == task).next() {
+                return Some(outcome.unwrap_or_else(|error| FromBridge::Failed { id, error }));
+            }
+        }
+    }
+}

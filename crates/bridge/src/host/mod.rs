@@ -1,0 +1,61 @@
+//! The bridge process: the browser on standard input and output, agents on a socket.
+
+mod agent;
+mod extension;
+mod framing;
+mod native;
+mod runner;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use wield_home::Home;
+use wield_recipe::Failure;
+
+use crate::socket::Listener;
+use crate::stdio;
+use extension::Extension;
+use runner::Runner;
+
+/// Serves until the browser lets go. `extension_build` names the extension that belongs to this
+/// program, so that another one can load itself afresh.
+pub async fn serve(home: Home, extension_build: &str) -> Result<(), Failure> {
+    let (input, output) = stdio::streams();
+    let Some((extension, listen)) = Extension::greet(&home, extension_build, input, output).await
+    else {
+        return Ok(());
+    };
+    // The socket exists only while an extension is behind it.
+    let listener = Listener::bind(&home)?;
+    let runner = Arc::new(Runner::new(home, extension));
+    let mut agents = JoinSet::new();
+    let accept = async {
+        loop {
+            tokio::select! {
+                accepted = listener.accept() => match accepted {
+                    Ok(stream) => drop(agents.spawn(agent::serve(stream, Arc::clone(&runner)))),
+                    // Another user, or no file descriptor is free just now.
+                    Err(_) => tokio::time::sleep(Duration::from_millis(20)).await,
+                },
+                Some(_) = agents.join_next() => {}
+            }
+        }
+    };
+    tokio::select! {
+        () = listen => {}
+        () = terminated() => {}
+        () = accept => {}
+    }
+    drop(listener);
+    runner.log_unanswered();
+    Ok(())
+}
+
+async fn terminated() {
+    match signal(SignalKind::terminate()) {
+        Ok(mut signal) => drop(signal.recv().await),
+        Err(_) => std::future::pending().await,
+    }
+}

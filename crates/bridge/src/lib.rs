@@ -1,0 +1,20 @@
+//! The link between Wield's programs and the browser.
+//!
+//! The browser starts one bridge for each profile, as its native messaging host: that is
+//! [`host::serve`]. Any number of agents reach it through a [`Client`], over a socket that is open
+//! to its owner alone. The socket takes "run this recipe" and never "fetch this URL". The bridge
+//! interprets recipes but vouches for none: the extension checks each signature itself.
+
+pub mod browsers;
+mod client;
+mod connection;
+pub mod host;
+mod messages;
+mod socket;
+pub mod stdio;
+
+pub use client::Client;
+pub use messages::{BrowserStatus, Job, RunOutput};
+
+/// Both ends of the socket, and both ends of native messaging, must agree on this.
+pub const PROTOCOL: u32 = 1;

@@ -1,0 +1,121 @@
+//! What travels on the socket: one JSON object a line, starting with a `hello` from each end.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use wield_recipe::Failure;
+use wield_trust::{Signed, TrustedKey};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum ToBridge {
+    Hello {
+        protocol: u32,
+    },
+    Run {
+        id: u64,
+        job: Job,
+    },
+    /// Gets the job's tab ready, and sends none of its requests.
+    Warm {
+        id: u64,
+        job: Job,
+    },
+    Status {
+        id: u64,
+    },
+    Cancel {
+        id: u64,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum FromBridge {
+    Hello {
+        protocol: u32,
+    },
+    Ran {
+        id: u64,
+        result: RunOutput,
+    },
+    Warmed {
+        id: u64,
+    },
+    Status {
+        id: u64,
+        status: BrowserStatus,
+    },
+    Failed {
+        id: u64,
+        error: Failure,
+    },
+    /// The last message on a connection that sent something unreadable.
+    Goodbye {
+        reason: String,
+    },
+}
+
+/// A recipe to run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Job {
+    /// The id that was asked for, so that another recipe cannot be swapped in.
+    pub recipe: String,
+    pub signed: Signed,
+    #[serde(default)]
+    pub params: Value,
+    #[serde(default)]
+    pub instance: Option<String>,
+    /// Who asks, for the log.
+    pub agent: String,
+    /// Closes a tab that Wield opened as soon as the run ends.
+    #[serde(default)]
+    pub close_tab: bool,
+}
+
+impl Job {
+    pub fn new(recipe: &str, signed: Signed, agent: &str) -> Self {
+        let (recipe, agent) = (recipe.to_owned(), agent.to_owned());
+        Self { recipe, signed, params: Value::Null, instance: None, agent, close_tab: false }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunOutput {
+    pub output: Value,
+    pub truncated: bool,
+}
+
+/// One connected browser profile.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BrowserStatus {
+    pub name: String,
+    pub bridge_version: String,
+    pub bridge_pid: u32,
+    /// What the extension itself says that it trusts.
+    pub keys: Vec<TrustedKey>,
+    /// Why it cannot run recipes, with the fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+impl FromBridge {
+    /// The call that this answers.
+    pub fn id(&self) -> Option<u64> {
+        match self {
+            Self::Ran { id, .. }
+            | Self::Warmed { id }
+            | Self::Status { id, .. }
+            | Self::Failed { id, .. } => Some(*id),
+            Self::Hello { .. } | Self::Goodbye { .. } => None,
+        }
+    }
+}
+
+pub(crate) fn to_line(message: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(message).expect("messages have only string keys");
+    line.push(b'\n');
+    line
+}

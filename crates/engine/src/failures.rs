@@ -1,0 +1,107 @@
+//! The wording of each way that a run can end badly.
+
+use url::Url;
+use wield_recipe::expression::{EvaluationError, Expression};
+use wield_recipe::format::Step;
+use wield_recipe::text::shorten;
+use wield_recipe::{ErrorCode, Failure, limits};
+
+use crate::Response;
+
+pub(crate) fn out_of_time(step: &Step) -> Failure {
+    let (id, seconds) = (&step.id, limits::RUN_TIME.as_secs());
+    limit(&format!(
+        "The site had not answered step `{id}` when the run reached its limit of \
+         {seconds} seconds. Try again later."
+    ))
+}
+
+pub(crate) fn too_many_requests() -> Failure {
+    limit(&format!(
+        "The run reached its limit of {} requests, redirects included. Ask for less.",
+        limits::REQUESTS
+    ))
+}
+
+pub(crate) fn too_many_iterations(step: &Step, count: usize) -> Failure {
+    limit(&format!(
+        "Step `{}` would repeat {count} times, and the limit is {} iterations per loop. \
+         Ask for less.",
+        step.id,
+        limits::LOOP_ITERATIONS
+    ))
+}
+
+pub(crate) fn too_large(step: &Step) -> Failure {
+    limit(&format!(
+        "The answer to step `{}` is over the limit of {} MB per response. Ask for less.",
+        step.id,
+        limits::RESPONSE_BYTES >> 20
+    ))
+}
+
+fn limit(message: &str) -> Failure {
+    Failure::new(ErrorCode::LimitExceeded, message)
+}
+
+pub(crate) fn site_changed(cause: &str) -> Failure {
+    let message = format!(
+        "The site's answer no longer fits the recipe: {cause}. The person can check in the \
+         browser that the site works; if it does, the recipe needs mending."
+    );
+    Failure::new(ErrorCode::SiteChanged, message)
+}
+
+/// `mismatch` words the case where the data does not fit, since whose fault that is varies.
+pub(crate) fn evaluation(
+    expression: &Expression,
+    error: &EvaluationError,
+    mismatch: impl FnOnce(&str) -> Failure,
+) -> Failure {
+    let source = shorten(expression.as_str(), 80);
+    match error {
+        EvaluationError::Mismatch(cause) => mismatch(&format!("`{source}` failed: {cause}")),
+        bound => {
+            limit(&format!("The expression `{source}` was stopped, as {bound}. Ask for less."))
+        }
+    }
+}
+
+pub(crate) fn unexpected_status(step: &Step, response: &Response) -> Failure {
+    let (id, status) = (&step.id, response.status);
+    if status == 429 {
+        let wait = response.header("retry-after").and_then(|text| text.parse::<u32>().ok());
+        let when = wait.map_or("later".to_owned(), |seconds| format!("in {seconds} seconds"));
+        let message = format!("The site has had too many requests (status 429). Try again {when}.");
+        return Failure::new(ErrorCode::RateLimited, message);
+    }
+    let advice = match status {
+        403 => "The person may lack access, or may need to log in.",
+        404 | 410 => "Check the params; if they are right, the site may have changed.",
+        500.. => "The site has trouble. Try again later.",
+        _ => "Check the params, and that the site works in the browser.",
+    };
+    let message = format!("The site answered step `{id}` with status {status}. {advice}");
+    Failure::new(ErrorCode::UnexpectedStatus, message)
+}
+
+pub(crate) fn site_error(step: &Step, quoted: Option<&str>) -> Failure {
+    let quoted = quoted.map_or(String::new(), |text| format!(": {:?}", shorten(text, 300)));
+    let message =
+        format!("The site reported a failure at step `{}`{quoted}. Check the params.", step.id);
+    Failure::new(ErrorCode::SiteError, message)
+}
+
+pub(crate) fn redirected_away(step: &Step, to: Option<&Url>) -> Failure {
+    let place = match to.map(Url::origin) {
+        Some(origin) if origin.is_tuple() => shorten(&origin.ascii_serialization(), 120),
+        _ => "an address".to_owned(),
+    };
+    let message = format!(
+        "The site redirected step `{}` to {place}, which the recipe may not use, so nothing was \
+         sent there. The person can check in the browser whether the site has moved or wants a \
+         login.",
+        step.id
+    );
+    Failure::new(ErrorCode::OriginBlocked, message)
+}

@@ -1,0 +1,36 @@
+use serde_json::{Value, json};
+use wield_recipe::Target;
+
+/// The one value that a run's expressions are evaluated on.
+pub(crate) struct Scope(Value);
+
+impl Scope {
+    pub fn new(params: Value, target: &Target, now: jiff::Timestamp) -> Self {
+        let now = now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let mut root = json!({"steps": {}, "site": {"url": target.url}, "now": now});
+        root["params"] = params;
+        Self(root)
+    }
+
+    pub fn root(&self) -> &Value {
+        &self.0
+    }
+
+    pub fn finish_step(&mut self, id: &str, extracted: Value) {
+        self.0["steps"][id] = extracted;
+    }
+
+    /// Makes `value` visible under `name` while `work` runs. It is moved, since it may be large.
+    pub fn with<T>(
+        &mut self,
+        name: &str,
+        value: &mut Value,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.0[name] = value.take();
+        let result = work(self);
+        *value =
+            self.0.as_object_mut().and_then(|root| root.shift_remove(name)).unwrap_or_default();
+        result
+    }
+}

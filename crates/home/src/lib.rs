@@ -1,0 +1,114 @@
+//! What Wield keeps on disk for one person: its key, bound sites, the extension's trust and logs.
+//!
+//! [`Home`] names every path. Each stored file carries a `format` number, is written whole or not
+//! at all, and is open to its owner alone. `docs/architecture.md` lists the files.
+
+pub mod env;
+pub mod files;
+mod key;
+pub mod log;
+mod sites;
+mod trust_file;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use wield_recipe::{ErrorCode, Failure};
+use wield_trust::Signed;
+
+pub use trust_file::TrustFile;
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    root: PathBuf,
+}
+
+/// While this lives, no other process changes the home.
+#[derive(Debug)]
+pub struct HomeLock {
+    _file: File,
+}
+
+impl Home {
+    /// `WIELD_HOME`, or the platform's folder for a program's data.
+    pub fn locate() -> Result<Self, Failure> {
+        let root = env::path(env::HOME).or_else(Self::usual_root).ok_or_else(|| {
+            let message =
+                format!("This account has no home folder. Set {} to a folder.", env::HOME);
+            Failure::new(ErrorCode::SetupFailed, message)
+        })?;
+        Self::at(&root)
+    }
+
+    pub fn at(root: &Path) -> Result<Self, Failure> {
+        let root =
+            std::path::absolute(root).map_err(|error| files::failed("find", root, &error))?;
+        Ok(Self { root })
+    }
+
+    fn usual_root() -> Option<PathBuf> {
+        Some(dirs::data_dir()?.join("wield"))
+    }
+
+    /// Whether a program with a bare environment, as AI apps give their servers, finds this home.
+    pub fn is_usual(&self) -> bool {
+        env::path("XDG_DATA_HOME").is_none() && Self::usual_root().as_ref() == Some(&self.root)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn extension_dir(&self) -> PathBuf {
+        self.root.join("extension")
+    }
+
+    /// The script that the browser starts as the native messaging host.
+    pub fn bridge_launcher(&self) -> PathBuf {
+        self.root.join("bin/bridge")
+    }
+
+    pub fn socket_dir(&self) -> PathBuf {
+        self.root.join("run")
+    }
+
+    pub fn browser_profile(&self) -> PathBuf {
+        self.root.join("browser")
+    }
+
+    /// The catalog that this install signed itself.
+    pub fn local_cache(&self) -> PathBuf {
+        self.root.join("cache/local")
+    }
+
+    pub fn local_index(&self) -> PathBuf {
+        self.local_cache().join("index.json")
+    }
+
+    pub fn lock(&self) -> Result<HomeLock, Failure> {
+        files::create_dir(&self.root)?;
+        let path = self.root.join("lock");
+        let file = files::open_to_append(&path).and_then(|file| file.lock().map(|()| file));
+        Ok(HomeLock { _file: file.map_err(|error| files::failed("lock", &path, &error))? })
+    }
+}
+
+/// A file and the `.sig` beside it. Whatever is missing reads as empty, which no key vouches for.
+pub fn read_signed(path: &Path) -> Signed {
+    let read = |path: &Path| std::fs::read_to_string(path).unwrap_or_default();
+    Signed { body: read(path), signature: read(&signature_path(path)) }
+}
+
+pub fn write_signed(path: &Path, signed: &Signed) -> Result<(), Failure> {
+    files::write(path, signed.body.as_bytes())?;
+    files::write(&signature_path(path), format!("{}\n", signed.signature).as_bytes())
+}
+
+/// Changes whenever the file or its `.sig` does.
+pub fn signed_stamp(path: &Path) -> [files::Stamp; 2] {
+    [files::Stamp::of(path), files::Stamp::of(&signature_path(path))]
+}
+
+fn signature_path(path: &Path) -> PathBuf {
+    path.with_added_extension("sig")
+}

@@ -1,0 +1,47 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use wield_recipe::{ErrorCode, Failure, Instance};
+use wield_trust::{Keyring, Scope, SigningKey};
+
+use crate::{Home, HomeLock, files};
+
+/// `trust.json` in the extension's folder: all that the extension trusts.
+///
+/// The extension reads it by itself, so no message on the socket can widen it. It is derived from
+/// the key and the bound sites, and can always be written again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TrustFile {
+    pub format: u32,
+    pub keys: Keyring,
+    pub instances: Vec<Instance>,
+}
+
+impl TrustFile {
+    pub fn new(key: &SigningKey, instances: Vec<Instance>) -> Self {
+        let keys = Keyring(vec![key.trusted_for(vec![Scope::Local, Scope::Dev])]);
+        Self { format: 1, keys, instances }
+    }
+}
+
+impl Home {
+    pub fn trust_path(&self) -> PathBuf {
+        self.extension_dir().join("trust.json")
+    }
+
+    /// With the SHA-256 of its bytes, by which the extension knows to read it again.
+    pub fn trust_file(&self) -> Result<(TrustFile, String), Failure> {
+        let path = self.trust_path();
+        let bytes = std::fs::read(&path).unwrap_or_default();
+        let file = serde_json::from_slice(&bytes).map_err(|_| {
+            let message = format!("{} is missing or damaged. Run `wield doctor`.", path.display());
+            Failure::new(ErrorCode::SetupFailed, message)
+        })?;
+        Ok((file, wield_trust::sha256(bytes)))
+    }
+
+    pub fn save_trust_file(&self, file: &TrustFile, _: &HomeLock) -> Result<(), Failure> {
+        files::write_json(&self.trust_path(), file)
+    }
+}

@@ -1,0 +1,68 @@
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::EvaluationError;
+use crate::limits;
+
+const OPERATION_COST: usize = 8;
+const VALUE_COST: usize = size_of::<Value>();
+
+/// What one evaluation may still spend. Work is paid for before it is done.
+pub(super) struct Budget(usize);
+
+impl Budget {
+    pub fn new() -> Self {
+        Self(limits::EXPRESSION_COST)
+    }
+
+    pub fn spend(&mut self, cost: usize) -> Result<(), EvaluationError> {
+        self.0 = self.0.checked_sub(cost).ok_or(EvaluationError::TooCostly)?;
+        Ok(())
+    }
+
+    pub fn operation(&mut self) -> Result<(), EvaluationError> {
+        self.spend(OPERATION_COST)
+    }
+
+    /// Pays for copying or comparing all of `value`.
+    pub fn visit(&mut self, value: &Value) -> Result<(), EvaluationError> {
+        self.visit_at(value, 0)
+    }
+
+    fn visit_at(&mut self, value: &Value, depth: usize) -> Result<(), EvaluationError> {
+        if depth > limits::NESTING {
+            return Err(EvaluationError::TooDeep);
+        }
+        self.spend(VALUE_COST)?;
+        match value {
+            Value::String(text) => self.spend(text.len()),
+            Value::Array(elements) => {
+                elements.iter().try_for_each(|element| self.visit_at(element, depth + 1))
+            }
+            Value::Object(members) => members.iter().try_for_each(|(name, member)| {
+                self.name(name)?;
+                self.visit_at(member, depth + 1)
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Pays for a member's name and its place in the object.
+    pub fn name(&mut self, name: &str) -> Result<(), EvaluationError> {
+        self.spend(VALUE_COST + name.len())
+    }
+
+    pub fn copy(&mut self, value: &Value) -> Result<Value, EvaluationError> {
+        self.visit(value)?;
+        Ok(value.clone())
+    }
+
+    /// Takes a value that is about to be stored, copying it if it is borrowed.
+    pub fn keep(&mut self, value: Cow<'_, Value>) -> Result<Value, EvaluationError> {
+        match value {
+            Cow::Borrowed(value) => self.copy(value),
+            Cow::Owned(value) => self.spend(VALUE_COST).map(|()| value),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The bounds on a recipe and on one run of it. `extension/limits.js` holds the browser's copy.
+
+use std::time::Duration;
+
+pub const RECIPE_BYTES: usize = 256 * 1024;
+pub const STEPS: usize = 12;
+pub const LOOP_ITERATIONS: usize = 20;
+/// Redirects and retries count.
+pub const REQUESTS: usize = 40;
+/// After decompression.
+pub const RESPONSE_BYTES: usize = 5 * 1024 * 1024;
+pub const RUN_TIME: Duration = Duration::from_secs(60);
+
+pub const EXPRESSION_BYTES: usize = 16 * 1024;
+/// Bounds recursion in the expression parser, which guards only some of its own.
+pub const EXPRESSION_BRACKETS: usize = 32;
+/// For an expression's syntax tree and for the values that it copies. It is below the 128 levels
+/// that `serde_json` reads, so that a result still parses inside a message.
+pub const NESTING: usize = 100;
+/// What one evaluation may spend, in bytes copied or compared, plus a little for each operation.
+pub const EXPRESSION_COST: usize = 128 * 1024 * 1024;
+pub const PARAMS_BYTES: usize = 1024 * 1024;

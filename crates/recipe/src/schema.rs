@@ -1,0 +1,105 @@
+//! The two JSON Schemas of a recipe, and what is said when a value does not meet one.
+
+use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::{Draft, ValidationError, Validator};
+use serde_json::Value;
+
+use crate::text::{did_you_mean, shorten};
+
+const MOST_REPORTED: usize = 5;
+
+#[derive(Debug)]
+pub(crate) struct Schema(Validator);
+
+impl Schema {
+    pub fn compile(schema: &Value, checks_formats: bool) -> Result<Self, String> {
+        let options = jsonschema::options()
+            .with_draft(Draft::Draft202012)
+            .should_validate_formats(checks_formats)
+            .offline();
+        options.build(schema).map(Self).map_err(|error| match error.kind() {
+            Kind::Referencing(cause) => {
+                format!("a `$ref` may only point inside the schema, as in #/$defs/name ({cause})")
+            }
+            _ => {
+                let (place, cause) = (error.instance_path(), shorten(&error.to_string(), 200));
+                format!("this is not a JSON Schema at \"{place}\": {cause}")
+            }
+        })
+    }
+
+    /// One sentence for each rule that the params break, naming the field and the rule.
+    pub fn broken_by_params(&self, schema: &Value, params: &Value) -> Vec<String> {
+        let known = || schema["properties"].as_object().into_iter().flatten().map(|p| p.0.as_str());
+        let explain = |error: ValidationError| match error.kind() {
+            Kind::Required { property } => {
+                format!("{}: is required.", field(&error, property.as_str()))
+            }
+            Kind::AdditionalProperties { unexpected } => {
+                let name = unexpected.first().map_or("", String::as_str);
+                let advice = match did_you_mean(name, known()) {
+                    _ if !error.instance_path().as_str().is_empty() => String::new(),
+                    _ if known().next().is_none() => " The recipe takes none.".to_owned(),
+                    none if none.is_empty() => {
+                        format!(" The params are: {}.", known().collect::<Vec<_>>().join(", "))
+                    }
+                    suggestion => suggestion,
+                };
+                format!(
+                    "{}: is not a param (additionalProperties).{advice}",
+                    field(&error, Some(name))
+                )
+            }
+            kind => {
+                let value = shorten(&error.instance().to_string(), 60);
+                let rule = match kind {
+                    // The library's own sentence names only the first few.
+                    Kind::Enum { options } => format!("{value} is not one of {options}"),
+                    _ => error.masked_with(value).to_string(),
+                };
+                format!("{}: {} ({}).", field(&error, None), shorten(&rule, 400), kind.keyword())
+            }
+        };
+        self.0.iter_errors(params).take(MOST_REPORTED).map(explain).collect()
+    }
+
+    /// Whether the member `name` of `params`, taken as a whole, has a wrong type or value.
+    pub fn refuses_member(&self, params: &Value, name: &str) -> bool {
+        let pointer = format!("/{}", name.replace('~', "~0").replace('/', "~1"));
+        self.0.iter_errors(params).any(|error| {
+            let is_about_type = ["type", "enum", "const", "anyOf", "oneOf"];
+            error.instance_path().as_str() == pointer
+                && is_about_type.contains(&error.kind().keyword())
+        })
+    }
+
+    /// The first rule that the output breaks. It quotes no value, since those come from the site.
+    pub fn broken_by_output(&self, output: &Value) -> Option<String> {
+        let error = self.0.validate(output).err()?;
+        let place = format!("output{}", error.instance_path().as_str().replace('/', "."));
+        Some(shorten(&error.masked_with(place).to_string(), 300))
+    }
+}
+
+fn field(error: &ValidationError, member: Option<&str>) -> String {
+    let path = error.instance_path().as_str().split('/').skip(1).chain(member);
+    match path.collect::<Vec<_>>().join(".") {
+        whole if whole.is_empty() => "params".to_owned(),
+        field => shorten(&field, 80),
+    }
+}
+
+/// Whether all that the schema requires came out `null`.
+///
+/// `required` is met by `null`, which is exactly what a renamed field turns into. A schema that
+/// gives such a member a rule of its own has decided for itself.
+pub(crate) fn is_hollow(schema: &Value, output: &Value) -> bool {
+    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+    let has_own_rule = |name: &str| {
+        ["type", "enum", "const", "anyOf", "oneOf", "$ref"]
+            .iter()
+            .any(|keyword| schema["properties"][name].get(keyword).is_some())
+    };
+    let mut names = required.iter().filter_map(Value::as_str);
+    !required.is_empty() && names.all(|name| output[name].is_null() && !has_own_rule(name))
+}

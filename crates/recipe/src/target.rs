@@ -1,0 +1,122 @@
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::format::Site;
+use crate::text::{did_you_mean, shorten};
+use crate::{ErrorCode, Failure, Origin, SiteId};
+
+/// Where the person runs a piece of self-hosted software.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Instance {
+    pub site: SiteId,
+    pub name: String,
+    /// The base URL, with no trailing slash.
+    pub url: String,
+    /// Origins that requests may use besides that of `url`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_origins: Vec<Origin>,
+}
+
+impl Instance {
+    /// The instance that a run uses when it names none.
+    pub const DEFAULT_NAME: &str = "default";
+
+    /// Reads a base URL as a person pastes it. Gives it in its stored form, with its origin.
+    pub fn parse_url(text: &str) -> Result<(String, Origin), String> {
+        let example = "such as https://git.example.org";
+        let url = Url::parse(text.trim()).ok().filter(|url| url.has_host());
+        let url = url.ok_or_else(|| format!("give the site's whole address, {example}"))?;
+        let origin = Origin::of(&url).ok_or_else(|| {
+            format!("give an http or https address without a user name or password, {example}")
+        })?;
+        if url.query().is_some() || url.fragment().is_some() {
+            return Err(format!("give the site's base address without '?' or '#', {example}"));
+        }
+        Ok((format!("{origin}{}", url.path().trim_end_matches('/')), origin))
+    }
+}
+
+/// The addresses that one run works with: the recipe's own, or those of a bound instance.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// What expressions see as `site.url`.
+    pub url: String,
+    /// Every origin that a request may use.
+    pub origins: Vec<Origin>,
+    /// The name of the instance, if it is one.
+    pub instance: Option<String>,
+}
+
+impl Target {
+    pub fn resolve(site: &Site, wanted: Option<&str>, bound: &[Instance]) -> Result<Self, Failure> {
+        match (&site.origin, wanted) {
+            (Some(origin), None) => {
+                Ok(Self { url: origin.to_string(), origins: site.origins.clone(), instance: None })
+            }
+            (Some(origin), Some(_)) => Err(Failure::new(
+                ErrorCode::InvalidParams,
+                format!("instance: {} is always {origin}. Leave `instance` out.", site.id),
+            )),
+            (None, _) => Self::of_instance(choose(site, wanted, bound)?),
+        }
+    }
+
+    fn of_instance(instance: &Instance) -> Result<Self, Failure> {
+        let (url, origin) = Instance::parse_url(&instance.url).map_err(|advice| {
+            let message = format!("Bind {} again with `wield site add`: {advice}.", instance.site);
+            Failure::new(ErrorCode::SiteNotAdded, message)
+        })?;
+        let origins = [origin].into_iter().chain(instance.more_origins.clone()).collect();
+        Ok(Self { url, origins, instance: Some(instance.name.clone()) })
+    }
+
+    pub fn allows(&self, url: &Url) -> bool {
+        Origin::of(url).is_some_and(|origin| self.origins.contains(&origin))
+    }
+
+    /// A path is appended to the site's URL. Anything else is a whole URL already.
+    pub fn absolute(&self, link: &str) -> String {
+        if link.starts_with('/') { format!("{}{link}", self.url) } else { link.to_owned() }
+    }
+}
+
+fn choose<'a>(
+    site: &Site,
+    wanted: Option<&str>,
+    bound: &'a [Instance],
+) -> Result<&'a Instance, Failure> {
+    let id = &site.id;
+    let candidates: Vec<&Instance> = bound.iter().filter(|each| each.site == *id).collect();
+    let name = wanted.unwrap_or(Instance::DEFAULT_NAME);
+    if let Some(instance) = candidates.iter().find(|instance| instance.name == name) {
+        return Ok(instance);
+    }
+    let names: Vec<&str> = candidates.iter().map(|instance| instance.name.as_str()).collect();
+    let listed = names.join(", ");
+    let (code, message) = match (candidates.as_slice(), wanted) {
+        ([only], None) => return Ok(only),
+        ([], _) => (
+            ErrorCode::SiteNotAdded,
+            format!(
+                "Wield does not know where the person's {} is. They bind it in a terminal with: \
+                 wield site add {id} URL",
+                site.name
+            ),
+        ),
+        (_, None) => (
+            ErrorCode::InvalidParams,
+            format!("instance: {id} is bound more than once. Name one of: {listed}."),
+        ),
+        (_, Some(wanted)) => (
+            ErrorCode::SiteNotAdded,
+            format!(
+                "{id} has no instance named {:?}.{} Use one of: {listed}; or bind it with: \
+                 wield site add {id} URL --name NAME",
+                shorten(wanted, 60),
+                did_you_mean(wanted, names)
+            ),
+        ),
+    };
+    Err(Failure::new(code, message))
+}

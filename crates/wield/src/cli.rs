@@ -1,0 +1,174 @@
+//! The commands and their flags.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use wield_recipe::{ErrorCode, Failure, Instance, Origin, SiteId};
+
+use crate::report::Report;
+
+/// Lets an AI agent use the websites you are logged in to, through signed recipes.
+#[derive(Debug, Parser)]
+#[command(name = "wield", version, after_help = "New here? Try `wield demo`, then `wield setup`.")]
+pub struct Cli {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Watch one whole run against a built-in shop, with no account and no network
+    Demo,
+    /// Connect your own browsers
+    Setup,
+    /// Run a browser with Wield's extension, in a profile of its own
+    #[command(after_help = "Example: wield browser -- https://git.example.org/user/login")]
+    Browser(BrowserArgs),
+    /// Bind software that you host yourself to its address
+    #[command(subcommand)]
+    Site(SiteCommand),
+    /// Search the recipes, in English or German
+    #[command(after_help = "Example: wield find search my gitea issues")]
+    Find {
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// The most matches to show
+        #[arg(long, default_value_t = crate::service::USUAL_MATCHES)]
+        limit: usize,
+    },
+    /// Show what a recipe takes and what it may do
+    #[command(after_help = "Example: wield show gitea/search-issues")]
+    Show { id: String },
+    /// Run a recipe in your browser
+    #[command(after_help = "Example: wield run gitea/search-issues query=tomato state=all")]
+    Run(RunArgs),
+    /// Serve MCP on standard input and output, for an AI app
+    Mcp,
+    /// Show the browser connection, trusted keys, recipes and bound sites
+    Status,
+    /// Show the requests that left this computer
+    Log {
+        /// How many of the latest entries of each log
+        #[arg(short = 'n', long, default_value_t = 50)]
+        limit: usize,
+    },
+    /// Try each link of the chain, and name the fix for what is broken
+    Doctor,
+    /// The native messaging host, which the browser starts
+    #[command(hide = true)]
+    Bridge,
+}
+
+#[derive(Debug, Args)]
+pub struct BrowserArgs {
+    /// Show no window
+    #[arg(long)]
+    pub headless: bool,
+    /// Keep the profile, and so the logins, in this folder
+    #[arg(long, value_name = "DIR")]
+    pub profile: Option<PathBuf>,
+    /// Flags and URLs for the browser
+    #[arg(last = true)]
+    pub flags: Vec<OsString>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum SiteCommand {
+    /// Tell Wield where your instance of a site is
+    #[command(after_help = "Example: wield site add gitea https://git.example.org")]
+    Add(SiteAddArgs),
+    /// List the bound instances
+    List,
+    /// Forget an instance
+    Remove {
+        site: SiteId,
+        /// Which one, if the site has several
+        #[arg(long)]
+        name: Option<String>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct SiteAddArgs {
+    /// The part of a recipe's id before the slash
+    pub site: SiteId,
+    /// The instance's base address
+    pub url: String,
+    /// Tells several instances of one site apart
+    #[arg(long, default_value = Instance::DEFAULT_NAME)]
+    pub name: String,
+    /// Another origin that its recipes may use
+    #[arg(long = "origin", value_name = "ORIGIN")]
+    pub more_origins: Vec<Origin>,
+    /// Accept unencrypted http beyond this computer
+    #[arg(long)]
+    pub allow_http: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct RunArgs {
+    /// The recipe, as `wield find` names it
+    pub id: String,
+    /// A param. The value is text where the recipe takes text, and else JSON
+    #[arg(value_name = "NAME=VALUE")]
+    pub assignments: Vec<String>,
+    /// Params as one JSON object. NAME=VALUE overrides its members
+    #[arg(long, value_name = "JSON")]
+    pub params: Option<String>,
+    /// Which bound instance, if the site has several
+    #[arg(long, value_name = "NAME")]
+    pub instance: Option<String>,
+    /// [default: table on a terminal, else json]
+    #[arg(long)]
+    pub format: Option<Format>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+}
+
+impl Cli {
+    pub fn wants_json(&self) -> bool {
+        match &self.command {
+            Command::Run(RunArgs { format: Some(format), .. }) => {
+                self.json || *format == Format::Json
+            }
+            Command::Run(_) => self.json || !std::io::stdout().is_terminal(),
+            // Their standard output belongs to a protocol.
+            Command::Mcp | Command::Bridge => false,
+            _ => self.json,
+        }
+    }
+}
+
+/// On an error, or after help, it has printed all that there is to say.
+pub fn parse() -> Result<Cli, ExitCode> {
+    let mut args: Vec<OsString> = std::env::args_os().collect();
+    if let [program] = args.as_slice()
+        && Path::new(program).file_stem().is_some_and(|name| name == "wield-mcp")
+    {
+        args.push("mcp".into());
+    }
+    Cli::try_parse_from(&args).map_err(|error| {
+        let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
+        if error.use_stderr() && wants_json {
+            let message = error.render().to_string();
+            return Report::from(usage(message.trim().trim_start_matches("error: "))).finish(true);
+        }
+        error.print().ok();
+        ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+    })
+}
+
+pub fn usage(message: impl Into<String>) -> Failure {
+    Failure::new(ErrorCode::InvalidUsage, message)
+}

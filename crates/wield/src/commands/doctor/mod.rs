@@ -1,0 +1,101 @@
+//! Tries each link of the chain, in the order that a run passes through them.
+
+mod browser;
+mod files;
+
+use serde::Serialize;
+use serde_json::json;
+use wield_recipe::Failure;
+
+use crate::render::terminal;
+use crate::report::Report;
+use crate::service::Service;
+
+const AGENT: &str = "wield-doctor";
+
+/// What was seen, or what is broken and its fix.
+type Finding = Result<String, String>;
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    state: State,
+    detail: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Ok,
+    Failed,
+    Skipped,
+}
+
+#[derive(Default)]
+struct Checks(Vec<Check>);
+
+impl Checks {
+    /// Says whether it passed.
+    fn add(&mut self, name: &'static str, finding: Finding) -> bool {
+        let state = if finding.is_ok() { State::Ok } else { State::Failed };
+        self.0.push(Check { name, state, detail: finding.unwrap_or_else(|fault| fault) });
+        state == State::Ok
+    }
+
+    fn skip(&mut self, name: &'static str) {
+        self.0.push(Check {
+            name,
+            state: State::Skipped,
+            detail: "needs a connected browser".into(),
+        });
+    }
+}
+
+pub async fn doctor() -> Result<Report, Failure> {
+    let mut checks = Checks::default();
+    let mut json = json!({"ok": false, "signatures": "enforced"});
+    match Service::open() {
+        Ok(service) => {
+            examine(&service, &mut checks).await;
+            json["keys"] = json!(service.home.trust_file()?.0.keys);
+        }
+        Err(failure) => drop(checks.add("home", Err(failure.message))),
+    }
+    let failed = checks.0.iter().filter(|check| check.state == State::Failed).count();
+    let line = |check: &Check| {
+        let mark = match check.state {
+            State::Ok => "ok",
+            State::Failed => "FAILED",
+            State::Skipped => "-",
+        };
+        format!("{mark:7}{:13}{}\n", check.name, terminal::line(&check.detail))
+    };
+    let verdict = match failed {
+        0 => "Everything works.".to_owned(),
+        1 => "1 check failed.".to_owned(),
+        _ => format!("{failed} checks failed. Start with the first."),
+    };
+    let shown = format!("{}\n{verdict}\n", checks.0.iter().map(line).collect::<String>());
+    json["ok"] = (failed == 0).into();
+    json["checks"] = json!(checks.0);
+    Ok(Report::new(json, shown))
+}
+
+async fn examine(service: &Service, checks: &mut Checks) {
+    let connected = service.browser.browsers().await;
+    checks.add("home", files::home(service));
+    checks.add("signatures", files::signatures(service));
+    checks.add("recipes", files::recipes(service));
+    checks.add("mcp server", files::mcp_server(service).await);
+    checks.add("bridge", files::bridge(service).await);
+    checks.add("extension", files::extension(service));
+    checks.add("native host", browser::manifests(service, !connected.is_empty()));
+    if checks.add("browser", browser::connection(service, &connected)) {
+        let [gate, tab] = browser::trial_runs(service).await;
+        checks.add("gate", gate);
+        checks.add("tab", tab);
+    } else {
+        checks.skip("gate");
+        checks.skip("tab");
+    }
+}

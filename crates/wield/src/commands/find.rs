@@ -1,0 +1,31 @@
+use serde_json::Value;
+use wield_recipe::Failure;
+
+use super::AGENT;
+use crate::render::{list, table, text};
+use crate::report::Report;
+use crate::service::{Service, warnings_in};
+
+pub fn find(query: &str, limit: usize) -> Result<Report, Failure> {
+    let found = Service::open()?.find(query, limit, AGENT)?.json;
+    let shown = match list(&found["matches"]) {
+        [] => format!("{}\n", text(&found["hint"])),
+        matches @ [best, ..] => {
+            let table = table::table(&["recipe", "task", "notes"], matches.iter().map(row));
+            format!("{table}Next: wield show {}\n", text(&best["id"]))
+        }
+    };
+    let warnings = warnings_in(&found);
+    Ok(Report::new(found, shown).with_warnings(warnings))
+}
+
+fn row(found: &Value) -> Vec<String> {
+    let notes = [
+        (found["effect"] == "write", "writes"),
+        (found["requires_login"] == true, "needs login"),
+        (found["instances"].as_array().is_some_and(Vec::is_empty), "not bound yet"),
+        (found["unsigned"] == true, "unsigned"),
+    ];
+    let notes: Vec<&str> = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
+    vec![text(&found["id"]), text(&found["task"]), notes.join(", ")]
+}

@@ -1,0 +1,51 @@
+//! One module for each command.
+
+mod browser;
+mod doctor;
+mod find;
+mod run;
+mod setup;
+mod show;
+mod site;
+mod status;
+
+use serde_json::json;
+use wield_home::Home;
+use wield_recipe::Failure;
+
+use crate::cli::{Cli, Command};
+use crate::report::Report;
+use crate::{demo, embedded, install, mcp, render};
+
+/// Who asks, in the log.
+const AGENT: &str = "wield-cli";
+
+pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
+    let as_json = cli.wants_json();
+    match cli.command {
+        Command::Demo => demo::show(as_json).await,
+        Command::Setup => setup::setup(),
+        Command::Browser(args) => browser::browse(args, as_json).await,
+        Command::Site(command) => site::site(command),
+        Command::Find { query, limit } => find::find(&query.join(" "), limit),
+        Command::Show { id } => show::show(&id),
+        Command::Run(args) => run::run(args, as_json).await,
+        Command::Mcp => mcp::serve().await.map(|()| Report::silent()),
+        Command::Status => status::status().await,
+        Command::Log { limit } => log(limit),
+        Command::Doctor => doctor::doctor().await,
+        Command::Bridge => bridge().await.map(|()| Report::silent()),
+    }
+}
+
+fn log(limit: usize) -> Result<Report, Failure> {
+    let (logs, text) = render::logs::both(&Home::locate()?, limit)?;
+    Ok(Report::new(json!({"ok": true, "site": logs["site"], "registry": logs["registry"]}), text))
+}
+
+async fn bridge() -> Result<(), Failure> {
+    let home = Home::locate()?;
+    // After an upgrade this may be the new program's first start. A fault is `doctor`'s to name.
+    install::ensure(&home).ok();
+    wield_bridge::host::serve(home, &embedded::extension_build()).await
+}

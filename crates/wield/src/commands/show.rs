@@ -1,0 +1,89 @@
+use serde_json::{Value, json};
+use wield_recipe::format::Step;
+use wield_recipe::{Failure, Recipe};
+
+use crate::install::shell_quote;
+use crate::render::{list, table, terminal, text};
+use crate::report::Report;
+use crate::service::{self, Service};
+
+pub fn show(id: &str) -> Result<Report, Failure> {
+    let service = Service::open()?;
+    let loaded = service.catalog().load(id)?;
+    let recipe = &loaded.recipe;
+    let mut json = json!({"ok": true});
+    let described = service::describe(&loaded, &service.instances()?);
+    described
+        .as_object()
+        .into_iter()
+        .flatten()
+        .for_each(|(name, value)| json[name] = value.clone());
+    json["version"] = json!(recipe.version);
+    json["origins"] = json!(recipe.site.origins);
+    json["requests"] = recipe.steps.iter().map(request).collect();
+    json["output"] = recipe.output.schema.clone();
+    json["example_params"] = recipe.example_params();
+
+    let signer = match &loaded.unsigned_file {
+        Some(file) => format!("nobody: it is unsigned, from {}", file.display()),
+        None => format!("this install's key {}", service.key.id()),
+    };
+    let login = if recipe.requires_login { "needs your login" } else { "needs no login" };
+    let mut lines = vec![
+        format!("{id}, version {}: {}", recipe.version, recipe.task),
+        recipe.description.clone(),
+        String::new(),
+        format!("Effect     {}; {login}", recipe.effect),
+        format!("Signed by  {signer}"),
+        format!("May reach  {}", reach(recipe, &json)),
+    ];
+    let requests = list(&json["requests"]).iter();
+    lines.extend(
+        requests.map(|one| format!("Sends      {} {}", text(&one["method"]), text(&one["url"]))),
+    );
+    lines.extend(recipe.tos.iter().map(|tos| format!("Terms      {}", tos.notes)));
+    let about: String = lines.iter().map(|line| terminal::line(line) + "\n").collect();
+    let shown = format!("{about}\n{}Example: {}\n", params_table(&recipe.params), example(recipe));
+    Ok(Report::new(json, shown).with_warnings(recipe.check_runnable().err().map(|f| f.message)))
+}
+
+fn request(step: &Step) -> Value {
+    let request = &step.request;
+    json!({"step": step.id, "method": request.method, "url": request.url.as_str(), "write": step.write})
+}
+
+fn reach(recipe: &Recipe, json: &Value) -> String {
+    let bound = list(&json["instances"]).iter().map(|instance| &instance["url"]);
+    let places: Vec<String> = list(&json["origins"]).iter().chain(bound).map(text).collect();
+    if places.is_empty() {
+        return format!("nothing, until you bind it: wield site add {} URL", recipe.site.id);
+    }
+    places.join(", ")
+}
+
+fn params_table(schema: &Value) -> String {
+    let row = |(name, param): (&String, &Value)| {
+        let takes = match list(&param["enum"]) {
+            [] => text(&param["type"]),
+            options => options.iter().map(text).collect::<Vec<_>>().join(" | "),
+        };
+        let is_required = list(&schema["required"]).iter().any(|required| required == name);
+        let default = if is_required { "(required)".to_owned() } else { text(&param["default"]) };
+        vec![name.clone(), takes, default, text(&param["description"])]
+    };
+    match schema["properties"].as_object().filter(|params| !params.is_empty()) {
+        Some(params) => {
+            table::table(&["param", "takes", "default", "meaning"], params.iter().map(row))
+        }
+        None => "It takes no params.\n".to_owned(),
+    }
+}
+
+fn example(recipe: &Recipe) -> String {
+    let params = recipe.example_params();
+    let assignments = params.as_object().into_iter().flatten().map(|(name, value)| {
+        let word = shell_quote(format!("{}={}", terminal::line(name), text(value)).as_bytes());
+        format!(" {}", String::from_utf8_lossy(&word))
+    });
+    format!("wield run {}{}", recipe.id, assignments.collect::<String>())
+}

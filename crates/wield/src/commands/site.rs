@@ -1,0 +1,111 @@
+use serde_json::json;
+use wield_home::TrustFile;
+use wield_recipe::text::did_you_mean;
+use wield_recipe::{ErrorCode, Failure, Instance, SiteId};
+
+use crate::cli::{SiteAddArgs, SiteCommand, usage};
+use crate::render::{table, terminal};
+use crate::report::Report;
+use crate::service::Service;
+
+pub fn site(command: SiteCommand) -> Result<Report, Failure> {
+    let service = Service::open()?;
+    match command {
+        SiteCommand::Add(args) => add(&service, args),
+        SiteCommand::List => list(&service),
+        SiteCommand::Remove { site, name } => remove(&service, &site, name.as_deref()),
+    }
+}
+
+fn add(service: &Service, args: SiteAddArgs) -> Result<Report, Failure> {
+    let SiteAddArgs { site, url, name, more_origins, allow_http } = args;
+    let (url, origin) =
+        Instance::parse_url(&url).map_err(|advice| usage(format!("URL: {advice}.")))?;
+    let mut origins = more_origins.iter().chain(std::iter::once(&origin));
+    if let Some(open) = origins.find(|one| !(one.is_https() || one.is_loopback() || allow_http)) {
+        return Err(usage(format!(
+            "{open} is not encrypted, so others on the network could read your login. Use its \
+             https address, or pass --allow-http."
+        )));
+    }
+    if name.is_empty()
+        || name.len() > 60
+        || !name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+    {
+        return Err(usage("--name takes letters, digits, '.', '_' and '-', such as work."));
+    }
+    let instance = Instance { site, name, url, more_origins };
+    let replaced = change(service, |instances| {
+        let is_same =
+            |other: &mut Instance| other.site == instance.site && other.name == instance.name;
+        let replaced = instances.extract_if(.., is_same).next();
+        instances.push(instance.clone());
+        Ok(replaced.filter(|old| old.url != instance.url))
+    })?;
+
+    let Instance { site, url, .. } = &instance;
+    let mut warnings: Vec<String> = without_recipes(service, site).into_iter().collect();
+    warnings.extend(replaced.map(|old| {
+        format!("This replaces {}. To keep both, add that again with --name NAME.", old.url)
+    }));
+    let shown = format!(
+        "Bound {site} to {url}.\nNext: log in there in your browser, then: wield find {site}\n"
+    );
+    let json = json!({"ok": true, "instance": instance, "warnings": warnings});
+    Ok(Report::new(json, terminal::escape(&shown)).with_warnings(warnings))
+}
+
+/// Only a warning, since the AI app may have a `WIELD_RECIPES_DIR` that this shell lacks.
+fn without_recipes(service: &Service, site: &SiteId) -> Option<String> {
+    let entries = service.catalog().entries();
+    let sites = || entries.iter().map(|entry| entry.id.site());
+    (!sites().any(|known| known == site.as_str()))
+        .then(|| format!("No recipe is for {site}.{}", did_you_mean(site.as_str(), sites())))
+}
+
+fn list(service: &Service) -> Result<Report, Failure> {
+    let instances = service.home.instances()?;
+    let row = |instance: &Instance| {
+        let more = instance.more_origins.iter().map(|origin| format!(", {origin}"));
+        let reach = instance.url.clone() + &more.collect::<String>();
+        vec![instance.site.to_string(), instance.name.clone(), reach]
+    };
+    let shown = if instances.is_empty() {
+        "No site is bound. Bind one with: wield site add SITE URL\n".to_owned()
+    } else {
+        table::table(&["site", "name", "address"], instances.iter().map(row))
+    };
+    Ok(Report::new(json!({"ok": true, "instances": instances}), shown))
+}
+
+fn remove(service: &Service, site: &SiteId, name: Option<&str>) -> Result<Report, Failure> {
+    let removed = change(service, |instances| {
+        let is_meant = |one: &mut Instance| one.site == *site && name.is_none_or(|n| one.name == n);
+        let mut meant: Vec<Instance> = instances.extract_if(.., is_meant).collect();
+        if meant.len() > 1 {
+            let names: Vec<&str> = meant.iter().map(|one| one.name.as_str()).collect();
+            return Err(usage(format!("Say which {site} with --name: {}.", names.join(", "))));
+        }
+        meant.pop().ok_or_else(|| {
+            let message =
+                format!("{site} has no such instance. `wield site list` shows what is bound.");
+            Failure::new(ErrorCode::SiteNotAdded, message)
+        })
+    })?;
+    let shown = terminal::escape(&format!("Removed {site} at {}.\n", removed.url));
+    Ok(Report::new(json!({"ok": true, "removed": removed}), shown))
+}
+
+/// Saves the change, and tells the extension of it, unless `edit` fails.
+fn change<T>(
+    service: &Service,
+    edit: impl FnOnce(&mut Vec<Instance>) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let home = &service.home;
+    let lock = home.lock()?;
+    let mut instances = home.instances()?;
+    let outcome = edit(&mut instances)?;
+    home.save_instances(instances.clone(), &lock)?;
+    home.save_trust_file(&TrustFile::new(&service.key, instances), &lock)?;
+    Ok(outcome)
+}

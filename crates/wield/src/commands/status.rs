@@ -1,0 +1,44 @@
+use serde_json::Value;
+use wield_recipe::Failure;
+
+use crate::render::{list, text};
+use crate::report::Report;
+use crate::service::Service;
+
+pub async fn status() -> Result<Report, Failure> {
+    let status = Service::open()?.status().await?;
+    let mut shown = format!("Wield {}, in {}\n", text(&status["version"]), text(&status["home"]));
+    let mut section =
+        |title: &str, items: &Value, none: &str, describe: &dyn Fn(&Value) -> String| {
+            let mut lines: Vec<String> = list(items).iter().map(describe).collect();
+            if lines.is_empty() && !none.is_empty() {
+                lines.push(none.to_owned());
+            }
+            for (position, line) in lines.iter().enumerate() {
+                shown += &format!("{:12}{line}\n", if position == 0 { title } else { "" });
+            }
+        };
+    let browser = &status["browser"];
+    section("Browser", &browser["profiles"], &text(&browser["fix"]), &|profile| {
+        let state = profile.get("problem").map_or("connected".to_owned(), text);
+        format!("{}: {state}", text(&profile["name"]))
+    });
+    section("Signatures", &status["keys"], "", &|key| {
+        let scopes: Vec<String> = list(&key["scopes"]).iter().map(text).collect();
+        format!("enforced; trusts key {} for {}", text(&key["id"]), scopes.join(" and "))
+    });
+    section("Recipes", &status["sources"], "", &|source| {
+        format!("{} {}, signed", source["recipes"], text(&source["name"]))
+    });
+    section("Unsigned", &status["unsigned_recipes"], "none", &|recipe| {
+        format!("{}, from {}", text(&recipe["id"]), text(&recipe["file"]))
+    });
+    section("Broken", &status["problems"], "", &|problem| {
+        format!("{}: {}", text(&problem["file"]), text(&problem["message"]))
+    });
+    section("Sites", &status["instances"], "none bound", &|instance| {
+        let [site, name, url] = ["site", "name", "url"].map(|member| text(&instance[member]));
+        format!("{site} ({name}) at {url}")
+    });
+    Ok(Report::new(status, shown))
+}

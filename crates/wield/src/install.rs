@@ -1,0 +1,75 @@
+//! Sets the home up. Every command that needs it does so by itself.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use wield_home::{Home, HomeLock, TrustFile, env, files};
+use wield_recipe::{ErrorCode, Failure};
+use wield_trust::SigningKey;
+
+use crate::embedded;
+
+/// Writes what is missing or outdated. Cached recipes and extension files that were changed stay
+/// as they are, to be refused and reported.
+pub fn ensure(home: &Home) -> Result<SigningKey, Failure> {
+    install(home, false, &home.lock()?)
+}
+
+/// Like [`ensure`], and puts changed files back too.
+pub fn restore(home: &Home) -> Result<SigningKey, Failure> {
+    install(home, true, &home.lock()?)
+}
+
+fn install(home: &Home, restores: bool, lock: &HomeLock) -> Result<SigningKey, Failure> {
+    let key = home.signing_key(lock)?;
+    let recipes = embedded::recipes();
+    if restores || !wield_catalog::is_built_in_installed(home, &key, &recipes) {
+        wield_catalog::install_built_in(home, &key, &recipes, &[], lock)?;
+    }
+    let (build_path, build) =
+        (home.extension_dir().join(embedded::BUILD_MODULE), embedded::build_module());
+    if restores || std::fs::read_to_string(&build_path).ok().as_ref() != Some(&build) {
+        for (name, bytes) in embedded::extension_files() {
+            files::write(&home.extension_dir().join(name), bytes)?;
+        }
+        // Last, since it marks the folder as complete.
+        files::write(&build_path, build.as_bytes())?;
+    }
+    home.save_trust_file(&TrustFile::new(&key, home.instances()?), lock)?;
+    files::write_executable(&home.bridge_launcher(), &launcher(home, &program()?))?;
+    Ok(key)
+}
+
+/// The extension's files that are not as this program wrote them.
+pub fn changed_extension_files(home: &Home) -> Vec<&'static Path> {
+    let is_intact = |name: &Path, bytes: &[u8]| {
+        std::fs::read(home.extension_dir().join(name)).is_ok_and(|found| found == bytes)
+    };
+    let files = embedded::extension_files();
+    files.filter(|(name, bytes)| !is_intact(name, bytes)).map(|(name, _)| name).collect()
+}
+
+/// This program, under its main name if that lies beside it.
+pub fn program() -> Result<PathBuf, Failure> {
+    let running = std::env::current_exe().map_err(|error| {
+        Failure::new(ErrorCode::SetupFailed, format!("Wield cannot find its own program: {error}."))
+    })?;
+    let main_name = running.with_file_name("wield");
+    Ok(if main_name.is_file() { main_name } else { running })
+}
+
+/// A native host's manifest can pass neither arguments nor variables, so a script does.
+fn launcher(home: &Home, program: &Path) -> Vec<u8> {
+    let start =
+        format!("#!/bin/sh\n# Written by Wield. The browser starts it.\nexport {}=", env::HOME);
+    let (root, program) = (home.root().as_os_str().as_bytes(), program.as_os_str().as_bytes());
+    [start.as_bytes(), &shell_quote(root), b"\nexec ", &shell_quote(program), b" bridge\n"].concat()
+}
+
+pub fn shell_quote(word: &[u8]) -> Vec<u8> {
+    if !word.is_empty() && word.iter().all(|b| b.is_ascii_alphanumeric() || b"/._-=".contains(b)) {
+        return word.to_vec();
+    }
+    let pieces: Vec<&[u8]> = word.split(|byte| *byte == b'\'').collect();
+    [b"'", pieces.join(&b"'\\''"[..]).as_slice(), b"'"].concat()
+}

@@ -1,0 +1,191 @@
+//! Starts a browser with the extension loaded.
+
+use std::ffi::OsString;
+use std::io::{PipeReader, PipeWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use command_fds::{CommandFdExt, FdMapping};
+use rustix::process::{Pid, Signal};
+use serde_json::{Value, json};
+use tokio::process::{Child, Command};
+use tokio::time::{sleep, timeout};
+use wield_bridge::{BrowserStatus, Client, browsers};
+use wield_home::{Home, env, files};
+use wield_recipe::{ErrorCode, Failure};
+
+const TIME_TO_QUIT: Duration = Duration::from_secs(10);
+const LOAD_EXTENSION: &str = "--load-extension=";
+
+pub struct Launch<'a> {
+    pub home: &'a Home,
+    pub profile: &'a Path,
+    pub headless: bool,
+    pub flags: Vec<OsString>,
+    /// Where the browser's own messages go.
+    pub messages: Stdio,
+}
+
+pub struct RunningBrowser {
+    child: Child,
+    client: Client,
+    bridges_before: Vec<u32>,
+    /// The browser quits when its debugging pipe closes.
+    _pipe: Option<(PipeWriter, PipeReader)>,
+}
+
+impl Launch<'_> {
+    pub async fn start(self) -> Result<RunningBrowser, Failure> {
+        let program = find_program()?;
+        let profile = std::path::absolute(self.profile).unwrap_or_else(|_| self.profile.to_owned());
+        browsers::write_manifest(&profile, self.home)?;
+        switch_on_developer_mode(&profile)?;
+        let client = Client::new(self.home.clone());
+        let bridges_before = client.browsers().await.iter().map(|one| one.bridge_pid).collect();
+
+        let mut command = Command::new(&program);
+        command.arg(joined("--user-data-dir=", &profile));
+        command.args(["--no-first-run", "--no-default-browser-check", "--log-level=3"]);
+        command.args(self.headless.then_some("--headless"));
+        // Chromium refuses to start as root with its sandbox on.
+        command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        let cannot_start = |error: std::io::Error| {
+            let (program, variable) = (program.display(), env::BROWSER);
+            failure(format!(
+                "Cannot start {program}: {error}. Set {variable} to a browser's program."
+            ))
+        };
+
+        let extension = self.home.extension_dir();
+        let (mut extensions, flags): (Vec<_>, Vec<_>) = (self.flags.into_iter())
+            .partition(|flag| flag.as_encoded_bytes().starts_with(LOAD_EXTENSION.as_bytes()));
+        let pipe = if takes_extension_flag(&program, &extension).await {
+            // Only the last such flag counts, so the person's and ours become one.
+            let theirs = extensions.pop();
+            let start = theirs.map_or(LOAD_EXTENSION.into(), |flag| joined(flag, ","));
+            extensions = vec![joined(start, &extension)];
+            None
+        } else {
+            Some(load_over_pipe(&mut command, &extension).map_err(cannot_start)?)
+        };
+        command.args(extensions).args(flags);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(self.messages).kill_on_drop(true);
+        let child = command.spawn().map_err(cannot_start)?;
+        Ok(RunningBrowser { child, client, bridges_before, _pipe: pipe })
+    }
+}
+
+impl RunningBrowser {
+    /// Waits for the extension. The error is how the browser ended, if it did so first.
+    pub async fn connected(&mut self) -> Result<BrowserStatus, Option<ExitStatus>> {
+        let new_bridge = async {
+            loop {
+                let mut bridges = self.client.browsers().await.into_iter();
+                if let Some(new) =
+                    bridges.find(|one| !self.bridges_before.contains(&one.bridge_pid))
+                {
+                    return new;
+                }
+                sleep(Duration::from_millis(50)).await;
+            }
+        };
+        tokio::select! {
+            status = new_bridge => Ok(status),
+            exit = self.child.wait() => Err(exit.ok()),
+        }
+    }
+
+    pub async fn ended(&mut self) -> Option<ExitStatus> {
+        self.child.wait().await.ok()
+    }
+
+    /// Asks the browser to quit, so that it saves its cookies, and insists after a while.
+    pub async fn stop(mut self) {
+        if let Some(pid) = self.child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            // Chromium takes SIGTERM for the end of the session, and skips most of its saving.
+            rustix::process::kill_process(pid, Signal::INT).ok();
+        }
+        if timeout(TIME_TO_QUIT, self.child.wait()).await.is_err() {
+            self.child.kill().await.ok();
+        }
+    }
+}
+
+pub fn has_display() -> bool {
+    cfg!(target_os = "macos")
+        || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(|v| env::path(v).is_some())
+}
+
+pub fn failure(message: String) -> Failure {
+    Failure::new(ErrorCode::BrowserNotConnected, message)
+}
+
+fn find_program() -> Result<PathBuf, Failure> {
+    let found = || browsers::find().into_iter().find_map(|browser| browser.program);
+    env::path(env::BROWSER).or_else(found).ok_or_else(|| {
+        failure(format!(
+            "Found no Chromium, Brave, Edge, Vivaldi or Chrome. Install one, or set {} to a \
+             browser's program.",
+            env::BROWSER
+        ))
+    })
+}
+
+/// Google Chrome ignores the flag, and the flag takes a comma for the end of the path.
+async fn takes_extension_flag(program: &Path, extension: &Path) -> bool {
+    let version =
+        Command::new(program).arg("--version").stdin(Stdio::null()).kill_on_drop(true).output();
+    let version = timeout(Duration::from_secs(5), version).await.ok().and_then(Result::ok);
+    let version =
+        String::from_utf8_lossy(&version.map(|v| v.stdout).unwrap_or_default()).into_owned();
+    let is_branded = version.contains("Google Chrome") && !version.contains("for Testing");
+    !is_branded && !extension.as_os_str().as_encoded_bytes().contains(&b',')
+}
+
+fn load_over_pipe(
+    command: &mut Command,
+    extension: &Path,
+) -> std::io::Result<(PipeWriter, PipeReader)> {
+    let ((their_input, mut commands), (answers, their_output)) =
+        (std::io::pipe()?, std::io::pipe()?);
+    let params = json!({"path": extension.to_string_lossy()});
+    write!(
+        commands,
+        "{}\0",
+        json!({"id": 1, "method": "Extensions.loadUnpacked", "params": params})
+    )?;
+    command.args(["--remote-debugging-pipe", "--enable-unsafe-extension-debugging"]);
+    let mappings = vec![
+        FdMapping { parent_fd: their_input.into(), child_fd: 3 },
+        FdMapping { parent_fd: their_output.into(), child_fd: 4 },
+    ];
+    command.fd_mappings(mappings).map_err(std::io::Error::other)?;
+    Ok((commands, answers))
+}
+
+/// Without it, the browser disables the extension when that reloads itself after an upgrade.
+fn switch_on_developer_mode(profile: &Path) -> Result<(), Failure> {
+    let path = profile.join("Default/Preferences");
+    let mut preferences = match std::fs::read(&path) {
+        Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or(Value::Null),
+        Err(_) => json!({}),
+    };
+    // A file that is not as expected is the browser's to deal with.
+    let ui = ["extensions", "ui"].into_iter().try_fold(&mut preferences, |value, name| {
+        Some(value.as_object_mut()?.entry(name).or_insert(json!({})))
+    });
+    match ui.and_then(Value::as_object_mut) {
+        Some(ui) if ui.get("developer_mode") != Some(&Value::Bool(true)) => {
+            ui.insert("developer_mode".to_owned(), true.into());
+            files::write(&path, preferences.to_string().as_bytes())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn joined(start: impl Into<OsString>, end: impl AsRef<std::ffi::OsStr>) -> OsString {
+    let mut whole = start.into();
+    whole.push(end);
+    whole
+}

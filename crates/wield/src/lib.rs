@@ -1,0 +1,41 @@
+//! The `wield` program: the command line and the MCP server.
+//!
+//! Both are thin layers over one service, so that they give the same results. This library exists
+//! so that the program can have several names; [`main`] is all that it offers.
+
+mod cli;
+mod commands;
+mod demo;
+mod embedded;
+mod install;
+mod launch;
+mod mcp;
+mod render;
+mod report;
+mod service;
+mod signals;
+
+use std::process::ExitCode;
+
+use wield_recipe::{ErrorCode, Failure};
+
+use report::Report;
+
+pub fn main() -> ExitCode {
+    let cli = match cli::parse() {
+        Ok(cli) => cli,
+        Err(exit) => return exit,
+    };
+    let as_json = cli.wants_json();
+    // One thread: the work is waiting, and a hop between threads would cost more than it saves.
+    let outcome = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            let outcome = runtime.block_on(commands::dispatch(cli));
+            // A read from a terminal would otherwise hold the exit up.
+            runtime.shutdown_background();
+            outcome
+        }
+        Err(error) => Err(Failure::new(ErrorCode::SetupFailed, format!("Cannot start: {error}."))),
+    };
+    outcome.unwrap_or_else(Report::from).finish(as_json)
+}

@@ -1,0 +1,120 @@
+//! The MCP server.
+
+pub mod client;
+mod pending;
+mod tools;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Map, Value};
+use wield_recipe::{ErrorCode, Failure};
+
+use crate::report::failure_json;
+use crate::service::Service;
+use pending::Runs;
+pub use tools::{FIND, RUN, STATUS};
+use tools::{FindArguments, RunArguments, RunCall};
+
+/// Serves one client, until it closes standard input.
+pub async fn serve() -> Result<(), Failure> {
+    let running = Server::default().serve(wield_bridge::stdio::streams()).await;
+    match running {
+        Ok(running) => drop(running.waiting().await),
+        Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => {}
+        Err(error) => {
+            let message = format!("An MCP client should start this command: {error}.");
+            return Err(Failure::new(ErrorCode::InvalidUsage, message));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Server {
+    /// Opened at the first call, so that a broken home is explained to the agent instead of
+    /// showing as a server that does not start.
+    service: Mutex<Option<Arc<Service>>>,
+    runs: Runs,
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("wield", env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::all()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let agent = context.client_info().map_or("an MCP client".to_owned(), |client| client.name);
+        let arguments = request.arguments.unwrap_or_default();
+        let outcome = match request.name.as_ref() {
+            tools::FIND => self.find(arguments, &agent),
+            tools::RUN => tokio::select! {
+                outcome = self.run(arguments, agent) => outcome,
+                () = context.ct.cancelled() => {
+                    Err(Failure::new(ErrorCode::Cancelled, "The run was cancelled."))
+                }
+            },
+            tools::STATUS => async { self.service()?.status().await }.await,
+            _ => {
+                let message = "Unknown tool. Wield has find_recipe, run and status.";
+                return Err(ErrorData::invalid_params(message, None));
+            }
+        };
+        let result = outcome.unwrap_or_else(|failure| failure_json(&failure));
+        Ok(match result["ok"].as_bool() {
+            Some(true) => CallToolResult::structured(result).into(),
+            _ => CallToolResult::structured_error(result).into(),
+        })
+    }
+}
+
+impl Server {
+    fn service(&self) -> Result<Arc<Service>, Failure> {
+        let mut slot = self.service.lock().unwrap_or_else(PoisonError::into_inner);
+        match slot.as_ref().filter(|service| service.is_current()) {
+            Some(service) => Ok(Arc::clone(service)),
+            None => Ok(Arc::clone(slot.insert(Arc::new(Service::open()?)))),
+        }
+    }
+
+    fn find(&self, arguments: Map<String, Value>, agent: &str) -> Result<Value, Failure> {
+        let FindArguments { query, limit } = FindArguments::read(arguments)?;
+        let service = self.service()?;
+        let matches = service.find(&query, limit, agent)?;
+        if let Some(job) = matches.worth_warming {
+            tokio::spawn(async move { service.browser.warm(job).await });
+        }
+        Ok(matches.json)
+    }
+
+    async fn run(&self, arguments: Map<String, Value>, agent: String) -> Result<Value, Failure> {
+        match RunArguments::read(arguments)? {
+            RunCall::Resume(run_id) => self.runs.resume(&run_id).await,
+            RunCall::Start(request) => {
+                let (service, same) = (self.service()?, request.clone());
+                self.runs
+                    .start_or_join(request, async move { service.run(same, &agent).await })
+                    .await
+            }
+        }
+    }
+}

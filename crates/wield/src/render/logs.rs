@@ -1,0 +1,34 @@
+use serde_json::{Value, json};
+use wield_home::Home;
+use wield_home::log::{Entry, LogKind, LoggedRequest};
+use wield_recipe::Failure;
+
+use super::terminal;
+
+/// The latest entries of both logs, as JSON and as text.
+pub fn both(home: &Home, limit: usize) -> Result<(Value, String), Failure> {
+    let site = home.log(LogKind::Site).tail(limit)?;
+    let registry = home.log(LogKind::Registry).tail(limit)?;
+    let text = section("Requests to sites", &site) + &section("Requests to a registry", &registry);
+    Ok((json!({"site": site, "registry": registry}), text))
+}
+
+fn section(title: &str, entries: &[Entry]) -> String {
+    if entries.is_empty() {
+        return format!("{title}: none\n");
+    }
+    let zone = jiff::tz::TimeZone::system();
+    let describe = |entry: &Entry| {
+        let LoggedRequest { recipe, agent, method, url, status, size, note } = &entry.request;
+        let time =
+            entry.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S").to_string();
+        let status = status.map_or("---".to_owned(), |status| status.to_string());
+        let recipe = recipe.as_ref().map_or(String::new(), |id| format!("{id} "));
+        let size = size.map_or(String::new(), |bytes| format!(", {bytes} bytes"));
+        let note = note.as_ref().map_or(String::new(), |note| format!(", {note}"));
+        let request = terminal::line(&format!("{time}  {status} {method} {url}"));
+        let about = terminal::line(&format!("{recipe}for {agent}{size}{note}"));
+        format!("  {request}\n  {:25}{about}\n", "")
+    };
+    format!("{title}:\n{}", entries.iter().map(describe).collect::<String>())
+}

@@ -1,0 +1,72 @@
+//! What a command has to say, for programs and for people.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+use wield_recipe::{ErrorCode, Failure};
+
+use crate::render::terminal;
+
+/// Data goes to standard output, and everything about it to standard error.
+#[derive(Debug, Default)]
+pub struct Report {
+    json: Value,
+    text: String,
+    remarks: Vec<String>,
+    exit: u8,
+}
+
+impl Report {
+    /// `text` is printed as it is, so whatever it quotes must have been made safe.
+    pub fn new(json: Value, text: String) -> Self {
+        let exit = u8::from(json["ok"] == false);
+        Self { json, text, remarks: Vec::new(), exit }
+    }
+
+    /// For a command that has said everything as it went.
+    pub fn silent() -> Self {
+        Self::default()
+    }
+
+    pub fn with_warnings(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.remarks.extend(warnings.into_iter().map(|warning| format!("warning: {warning}")));
+        self
+    }
+
+    pub fn finish(self, as_json: bool) -> ExitCode {
+        let written = match &self.json {
+            Value::Null => Ok(()),
+            json if as_json => writeln!(std::io::stdout(), "{}", terminal::json(json)),
+            _ => write!(std::io::stdout(), "{}", self.text),
+        };
+        let mut remarks = if as_json { Vec::new() } else { self.remarks };
+        // A reader such as `head` that has seen enough is no failure. A full disk is.
+        let lost = written.err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe);
+        remarks.extend(lost.iter().map(|error| format!("error: cannot write the output: {error}")));
+        for remark in remarks {
+            writeln!(std::io::stderr(), "{}", terminal::line(&remark)).ok();
+        }
+        ExitCode::from(self.exit.max(lost.is_some().into()))
+    }
+}
+
+impl From<Failure> for Report {
+    fn from(failure: Failure) -> Self {
+        Self {
+            json: failure_json(&failure),
+            text: String::new(),
+            remarks: vec![format!("error[{}]: {}", failure.code, failure.message)],
+            exit: if failure.code == ErrorCode::InvalidUsage { 2 } else { 1 },
+        }
+    }
+}
+
+pub fn failure_json(failure: &Failure) -> Value {
+    json!({"ok": false, "error": failure})
+}
+
+/// For a command that reports as it goes.
+pub fn say(text: &str) {
+    writeln!(std::io::stdout(), "{text}").ok();
+}

@@ -1,0 +1,86 @@
+// The service worker: it takes the bridge's messages and hands each to its run.
+// Start reading here, then run.js, which decides what may be sent.
+
+import { BUILD } from "./build.js";
+import { connectToBridge } from "./native.js";
+import { closeOwnTabs } from "./own-tabs.js";
+import { Run } from "./run.js";
+import { setIdleSeconds } from "./tabs.js";
+import { readTrust, setIndex } from "./trust.js";
+
+/** @import { FromBridge, ToBridge } from "./messages.js" */
+
+/** @type {Map<number, Run>} */
+const runs = new Map();
+
+/**
+ * @param {FromBridge} message
+ * @param {(message: ToBridge) => void} send
+ */
+function receive(message, send) {
+  switch (message.type) {
+    case "hello":
+      setIdleSeconds(message.tab_idle_seconds);
+      return reloadIfOutdated(message.build);
+    case "index":
+      return setIndex(message.signed);
+    case "begin":
+      end(message.run);
+      return runs.set(message.run, new Run(message, send));
+    case "fetch":
+      return runs.get(message.run)?.fetch(message.request, message.step, message.holes);
+    case "follow":
+      return runs.get(message.run)?.follow(message.request, message.after);
+    case "warm":
+      return runs.get(message.run)?.warm();
+    case "end":
+      return end(message.run);
+    case "status":
+      return status().then((status) => send({ run: message.run, reply: { status } }));
+  }
+}
+
+/** @param {number} id */
+function end(id) {
+  runs.get(id)?.end();
+  runs.delete(id);
+}
+
+async function status() {
+  try {
+    const { keys } = (await readTrust()).file;
+    if (await chrome.permissions.contains({ origins: ["https://*/*"] })) return { keys };
+    const fix = 'In its details on the extensions page, set "Site access" to "On all sites".';
+    return { keys, problem: `Wield's extension may not use every site. ${fix}` };
+  } catch (error) {
+    return { keys: [], problem: /** @type {Error} */ (error).message };
+  }
+}
+
+/**
+ * After an upgrade the folder holds new code while the old code runs. One try is enough: if the
+ * folder is another home's, reloading will never help.
+ * @param {string} wanted
+ */
+async function reloadIfOutdated(wanted) {
+  if (wanted === BUILD) return chrome.storage.local.remove("reloadedFor");
+  if ((await chrome.storage.local.get("reloadedFor")).reloadedFor === wanted) return;
+  await chrome.storage.local.set({ reloadedFor: wanted });
+  await closeOwnTabs();
+  chrome.runtime.reload();
+}
+
+// Listening is what makes the browser start this worker: at launch, and when keeper.js calls.
+chrome.runtime.onStartup.addListener(() => {});
+chrome.runtime.onConnect.addListener((port) => {
+  if (port.sender?.url !== chrome.runtime.getURL("keeper.html")) port.disconnect();
+});
+chrome.offscreen
+  .createDocument({
+    url: "keeper.html",
+    reasons: ["WORKERS"],
+    justification: "Starts the service worker again if the browser stops it.",
+  })
+  .catch(() => {}); // It is open already.
+
+connectToBridge(receive, () => [...runs.keys()].forEach(end));

@@ -1,0 +1,7 @@
+// The browser's copy of crates/recipe/src/limits.rs, so that it need not trust the bridge to count.
+
+export const LOOP_ITERATIONS = 20;
+export const REQUESTS = 40;
+export const RESPONSE_BYTES = 5 * 1024 * 1024;
+// A little over the run's 60 seconds, so that the bridge words the error.
+export const RUN_MS = 62_000;

@@ -1,0 +1,56 @@
+// The one connection to the bridge, made again whenever it ends.
+
+/** @import { FromBridge, ToBridge } from "./messages.js" */
+
+const HOST = "run.wield.bridge";
+const PROTOCOL = 1;
+const FIRST_RETRY_MS = 50;
+const LAST_RETRY_MS = 5000;
+
+/**
+ * @param {(message: FromBridge, send: (message: ToBridge) => void) => void} receive
+ * @param {() => void} disconnected
+ * @param {number} retryMs
+ */
+export function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS) {
+  const port = chrome.runtime.connectNative(HOST);
+  const openedAt = Date.now();
+  let isOpen = true;
+  let wasUsed = false;
+  let chunks = "";
+
+  // Bound to this port, so that a late reply never reaches the next bridge's run of that number.
+  /** @param {object} message */
+  const send = (message) => isOpen && port.postMessage(message);
+
+  port.onMessage.addListener((message) => {
+    wasUsed ||= message.type !== "hello";
+    if (message.type !== "chunk") return receive(message, send);
+    chunks += message.text;
+    if (!message.last) return;
+    const whole = JSON.parse(chunks);
+    chunks = "";
+    receive(whole, send);
+  });
+
+  port.onDisconnect.addListener(() => {
+    const cause = chrome.runtime.lastError?.message;
+    isOpen = false;
+    disconnected();
+    // Only a bridge that never gets going is tried less and less often.
+    const delay = wasUsed || Date.now() - openedAt > 1000 ? FIRST_RETRY_MS : retryMs;
+    if (delay < LAST_RETRY_MS) console.info("Wield's bridge is gone:", cause);
+    const next = Math.min(delay * 2, LAST_RETRY_MS);
+    setTimeout(() => connectToBridge(receive, disconnected, next), delay);
+  });
+
+  send({ protocol: PROTOCOL, browser: browserName() });
+}
+
+function browserName() {
+  /** @type {{ brand: string, version: string }[]} */
+  const brands = Reflect.get(navigator, "userAgentData")?.brands ?? [];
+  const real = brands.filter(({ brand }) => !/not.a.brand/i.test(brand));
+  const named = real.find(({ brand }) => brand !== "Chromium") ?? real[0];
+  return named ? `${named.brand} ${named.version}` : "Chromium";
+}

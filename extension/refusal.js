@@ -1,0 +1,14 @@
+/** Ends a run with one of Wield's error codes. The message says what to do next. */
+export class Refusal extends Error {
+  /**
+   * @param {string} code
+   * @param {string} message
+   */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** The tab closed, navigated or stopped answering. A read may be tried again in another. */
+export class TabLost extends Error {}

@@ -1,0 +1,113 @@
+// Learns from the browser what `fetch` hides from a tab: where a redirect leads, and why a request
+// failed. It watches one tab, and knows Wield's requests by a #marker that the site never sees.
+
+/** @import { Answer } from "./messages.js" */
+
+export class RequestWatch {
+  #tabId;
+  /** @type {Map<string, (detail: Answer | string) => void>} By marker. */
+  #expected = new Map();
+  /** @type {Map<string, Promise<unknown>>} The origins whose answers are seen. */
+  #covered = new Map();
+  /** @type {(() => void)[]} */
+  #stops = [];
+
+  /**
+   * @param {number} tabId
+   * @param {string} origin
+   */
+  constructor(tabId, origin) {
+    this.#tabId = tabId;
+    this.#covered.set(origin, Promise.resolve());
+    const { onBeforeRedirect, onErrorOccurred, onAuthRequired } = chrome.webRequest;
+    const filter = this.#filter("<all_urls>");
+
+    /** @param {chrome.webRequest.OnBeforeRedirectDetails} details */
+    const redirected = (details) =>
+      this.#tell(details.url, details.statusCode, details.redirectUrl);
+    /** @param {chrome.webRequest.OnErrorOccurredDetails} details */
+    const failed = ({ url, error }) => this.#listenerOf(url)?.(error);
+    // A password prompt would hold the request for ever. Cancelling it gives the 401.
+    /** @param {chrome.webRequest.OnAuthRequiredDetails} details */
+    const noPrompt = ({ url, isProxy }) => ({ cancel: !isProxy && !!this.#listenerOf(url) });
+
+    onBeforeRedirect.addListener(redirected, filter);
+    onErrorOccurred.addListener(failed, filter);
+    onAuthRequired.addListener(noPrompt, filter, ["blocking"]);
+    this.#stops.push(() => {
+      onBeforeRedirect.removeListener(redirected);
+      onErrorOccurred.removeListener(failed);
+      onAuthRequired.removeListener(noPrompt);
+    });
+  }
+
+  /**
+   * Another origin's redirect or 401 that lacks CORS headers shows only to a listener that slows
+   * each request, so it is added for the origins that need it.
+   * @param {string} url
+   */
+  cover(url) {
+    const { origin } = new URL(url);
+    if (!this.#covered.has(origin) && this.#stops.length > 0) {
+      const { onHeadersReceived } = chrome.webRequest;
+      /** @param {chrome.webRequest.OnHeadersReceivedDetails} details */
+      const received = ({ url, method, statusCode, responseHeaders }) => {
+        const to = responseHeaders?.find(({ name }) => /^location$/i.test(name))?.value;
+        const isRedirect = [301, 302, 303, 307, 308].includes(statusCode) && to !== undefined;
+        if (method === "OPTIONS") return undefined;
+        if (isRedirect) this.#tell(url, statusCode, URL.parse(to, url)?.href ?? "invalid:");
+        else if (statusCode === 401) this.#tell(url, statusCode);
+        return undefined;
+      };
+      const filter = this.#filter(`${origin}/*`);
+      onHeadersReceived.addListener(received, filter, ["responseHeaders", "extraHeaders"]);
+      this.#stops.push(() => onHeadersReceived.removeListener(received));
+      // Any round trip to the browser shows that it has the listener.
+      this.#covered.set(origin, chrome.runtime.getPlatformInfo());
+    }
+    return this.#covered.get(origin);
+  }
+
+  /**
+   * The first thing that the browser says of the request: an answer with no body, or an error.
+   * @param {string} marker
+   * @returns {Promise<Answer | string>}
+   */
+  expect(marker) {
+    return new Promise((resolve) => this.#expected.set(marker, resolve));
+  }
+
+  /** @param {string} marker */
+  forget(marker) {
+    this.#expected.delete(marker);
+  }
+
+  stop() {
+    for (const stop of this.#stops.splice(0)) stop();
+    for (const resolve of this.#expected.values()) resolve("net::ERR_ABORTED");
+  }
+
+  /**
+   * @param {string} url
+   * @param {number} status
+   * @param {string} [redirectUrl]
+   */
+  #tell(url, status, redirectUrl) {
+    /** @type {[string, string][]} */
+    const headers = redirectUrl ? [["location", redirectUrl.split("#")[0]]] : [];
+    this.#listenerOf(url)?.({ status, headers, body: { text: "" }, size: 0 });
+  }
+
+  /** @param {string} url */
+  #listenerOf(url) {
+    return this.#expected.get(url.split("#")[1]);
+  }
+
+  /**
+   * @param {string} pattern
+   * @returns {chrome.webRequest.RequestFilter}
+   */
+  #filter(pattern) {
+    return { urls: [pattern], tabId: this.#tabId, types: ["xmlhttprequest"] };
+  }
+}

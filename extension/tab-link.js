@@ -1,0 +1,209 @@
+// The service worker's end of the port to one tab, where in-tab.js makes the requests.
+
+import { serveInTab } from "./in-tab.js";
+import { RESPONSE_BYTES } from "./limits.js";
+import { Refusal, TabLost } from "./refusal.js";
+import { RequestWatch } from "./request-watch.js";
+import { within } from "./wait.js";
+
+/** @import { Answer, FromTab, HttpRequest, ToTab } from "./messages.js" */
+
+const INJECT_MS = 3000;
+const READY_MS = 6000;
+// A frozen tab gives no sign. It is asked only while it owes an answer.
+const PING_MS = 1000;
+const MOST_SILENT_PINGS = 3;
+const SHUN_MS = 60_000;
+
+/** @type {Set<number>} */
+const shunned = new Set();
+
+/** @param {number} tabId */
+export function isShunned(tabId) {
+  return shunned.has(tabId);
+}
+
+/** @param {number} tabId */
+function shun(tabId) {
+  shunned.add(tabId);
+  setTimeout(() => shunned.delete(tabId), SHUN_MS);
+}
+
+export class TabLink {
+  #tabId;
+  #port;
+  #watch;
+  #closed = new AbortController();
+  /** @type {PromiseWithResolvers<boolean>} */
+  #ready = Promise.withResolvers();
+  /** @type {Map<string, (reply: FromTab | undefined) => void>} By marker. */
+  #waiting = new Map();
+  #silentPings = 0;
+  /** @type {ReturnType<typeof setInterval> | undefined} */
+  #pinger;
+
+  /**
+   * Gives nothing if the tab cannot be used: an error page, a sandboxed page, a frozen one.
+   * @param {number} tabId
+   * @param {string} origin
+   */
+  static async attach(tabId, origin) {
+    const name = crypto.randomUUID();
+    const injection = chrome.scripting
+      .executeScript({
+        target: { tabId },
+        func: serveInTab,
+        args: [name, origin],
+        injectImmediately: true,
+      })
+      .catch(() => []);
+    const results = await within(INJECT_MS, injection);
+    if (!results) shun(tabId);
+    if (!results?.[0]?.result) return undefined;
+    const { documentId } = results[0];
+    const link = new TabLink(tabId, origin, chrome.tabs.connect(tabId, { name, documentId }));
+    if (await within(READY_MS, link.#ready.promise)) return link;
+    link.close();
+  }
+
+  /**
+   * @param {number} tabId
+   * @param {string} origin
+   * @param {chrome.runtime.Port} port
+   */
+  constructor(tabId, origin, port) {
+    this.#tabId = tabId;
+    this.#port = port;
+    this.#watch = new RequestWatch(tabId, origin);
+    port.onMessage.addListener((/** @type {FromTab} */ message) => {
+      this.#silentPings = 0;
+      if (message.type === "ready") this.#ready.resolve(true);
+      if ("marker" in message) this.#waiting.get(message.marker)?.(message);
+    });
+    port.onDisconnect.addListener(() => {
+      void chrome.runtime.lastError;
+      this.close();
+    });
+    chrome.tabs.onUpdated.addListener(this.#closeIfAsleep);
+  }
+
+  /**
+   * Sends one request, and follows no redirect.
+   * @param {HttpRequest} request
+   * @param {object} options
+   * @param {AbortSignal} options.signal
+   * @param {(status: number | null, note: string) => void} options.logFailure
+   * @param {boolean} options.shunIfLost
+   * @returns {Promise<Answer>}
+   */
+  async fetch(request, { signal, logFailure, shunIfLost }) {
+    const marker = `wield-${crypto.randomUUID()}`;
+    await this.#watch.cover(request.url);
+    if (this.#closed.signal.aborted) throw new TabLost();
+    signal.throwIfAborted();
+
+    const seen = this.#watch.expect(marker);
+    const reply = await this.#ask(marker, request, signal);
+    // The browser reports what `fetch` hid at about the same moment.
+    const detail = reply?.type === "opaque" ? await within(1000, seen) : undefined;
+    this.#watch.forget(marker);
+
+    if (reply?.type === "answer") return reply.answer;
+    if (typeof detail === "object") return detail;
+    if (reply?.type === "tooLarge") {
+      const limit = `the limit of ${RESPONSE_BYTES >> 20} MB per response`;
+      logFailure(reply.status, `cut off at ${limit}`);
+      throw new Refusal("limit_exceeded", `The site's answer is over ${limit}. Ask for less.`);
+    }
+    if (signal.aborted) {
+      logFailure(null, "no answer before the run ended");
+      throw signal.reason;
+    }
+    if (reply?.type !== "opaque" || detail === "net::ERR_ABORTED" || this.#closed.signal.aborted) {
+      if (reply?.type !== "late") logFailure(null, "the tab went away");
+      if (shunIfLost) shun(this.#tabId);
+      if (!reply) this.close();
+      throw new TabLost();
+    }
+    logFailure(null, detail ?? "failed");
+    throw networkError(request, detail);
+  }
+
+  close() {
+    if (this.#closed.signal.aborted) return;
+    this.#closed.abort();
+    this.#port.disconnect();
+    this.#watch.stop();
+    chrome.tabs.onUpdated.removeListener(this.#closeIfAsleep);
+    this.#ready.resolve(false);
+    for (const settle of this.#waiting.values()) settle(undefined);
+  }
+
+  /** @param {() => void} callback */
+  whenClosed(callback) {
+    if (this.#closed.signal.aborted) callback();
+    else this.#closed.signal.addEventListener("abort", callback);
+  }
+
+  /**
+   * Gives nothing if the tab or the run ends first.
+   * @param {string} marker
+   * @param {HttpRequest} request
+   * @param {AbortSignal} signal
+   * @returns {Promise<FromTab | undefined>}
+   */
+  #ask(marker, request, signal) {
+    return new Promise((resolve) => {
+      const abort = () => {
+        this.#post({ type: "abort", marker });
+        settle(undefined);
+      };
+      /** @param {FromTab | undefined} reply */
+      const settle = (reply) => {
+        signal.removeEventListener("abort", abort);
+        this.#waiting.delete(marker);
+        if (this.#waiting.size === 0) clearInterval(this.#pinger);
+        resolve(reply);
+      };
+      if (this.#waiting.size === 0) this.#pinger = setInterval(() => this.#ping(), PING_MS);
+      this.#waiting.set(marker, settle);
+      signal.addEventListener("abort", abort);
+      // A tab that thaws after it was given up must not send the request then.
+      const notAfter = Date.now() + PING_MS * MOST_SILENT_PINGS;
+      this.#post({ type: "fetch", marker, request, notAfter, mostBytes: RESPONSE_BYTES });
+    });
+  }
+
+  #ping() {
+    if (++this.#silentPings <= MOST_SILENT_PINGS) return this.#post({ type: "ping" });
+    shun(this.#tabId);
+    this.close();
+  }
+
+  /** @param {ToTab} message */
+  #post(message) {
+    try {
+      this.#port.postMessage(message);
+    } catch {
+      this.close();
+    }
+  }
+
+  /** @type {Parameters<typeof chrome.tabs.onUpdated.addListener>[0]} */
+  #closeIfAsleep = (id, change) => {
+    if (id === this.#tabId && (change.frozen || change.discarded)) this.close();
+  };
+}
+
+/**
+ * @param {HttpRequest} request
+ * @param {string | undefined} cause
+ */
+function networkError(request, cause = "net::ERR_FAILED") {
+  const advice =
+    cause === "net::ERR_FAILED"
+      ? "If that is not the tab's own origin, its CORS rules may not allow this request."
+      : "Check that the site works in the browser, and try again.";
+  const { origin } = new URL(request.url);
+  return new Refusal("network_error", `The request to ${origin} failed (${cause}). ${advice}`);
+}

@@ -1,0 +1,108 @@
+// Chooses the tab that a site's requests leave from: one that is open, or else one of Wield's own.
+// The person's tabs are never navigated, focused or closed.
+
+import { openOwnTab } from "./open-tab.js";
+import { closeOwnTabs, ownTabsOf, restoredOrigins } from "./own-tabs.js";
+import { TabLink, isShunned } from "./tab-link.js";
+import { originOf } from "./urls.js";
+
+/** @import { Exchange, Site } from "./messages.js" */
+/**
+ * @typedef {object} Place Where one origin's requests leave from.
+ * @property {Promise<TabLink>} [link]
+ * @property {number} users
+ * @property {ReturnType<typeof setTimeout>} [idleTimer]
+ */
+
+// Under the five minutes after which the browser may freeze a background tab.
+const USUAL_IDLE_SECONDS = 180;
+// Each open tab that does not answer costs seconds, and opening a new one does not.
+const MOST_CANDIDATES = 2;
+
+let idleSeconds = USUAL_IDLE_SECONDS;
+/** @type {Map<string, Place>} */
+const places = new Map();
+
+/** @param {number | null} seconds */
+export function setIdleSeconds(seconds) {
+  idleSeconds = Math.min(seconds ?? USUAL_IDLE_SECONDS, 24 * 3600);
+  for (const [origin, place] of places) startIdling(origin, place);
+}
+
+/**
+ * @template T
+ * @param {Site} site
+ * @param {(exchange: Exchange) => void} log Told of each page that is loaded for it.
+ * @param {(link: TabLink) => Promise<T>} work
+ * @returns {Promise<T>}
+ */
+export async function withTab(site, log, work) {
+  const place = placeOf(site.origin);
+  place.users++;
+  clearTimeout(place.idleTimer);
+  try {
+    if (!place.link) {
+      const link = (place.link = connect(site, log));
+      const forget = () => place.link === link && delete place.link;
+      link.then((opened) => opened.whenClosed(forget), forget);
+    }
+    return await work(await place.link);
+  } finally {
+    place.users--;
+    startIdling(site.origin, place);
+  }
+}
+
+/**
+ * Lets go of the origin's tab unless it is in use, and closes it if it is Wield's.
+ * @param {string} origin
+ */
+export async function releaseTab(origin) {
+  const place = placeOf(origin);
+  if (place.users > 0) return;
+  clearTimeout(place.idleTimer);
+  places.delete(origin);
+  place.link?.then((link) => link.close());
+  await closeOwnTabs(origin);
+}
+
+/** @param {string} origin */
+function placeOf(origin) {
+  const place = places.get(origin) ?? { users: 0 };
+  places.set(origin, place);
+  return place;
+}
+
+/**
+ * @param {string} origin
+ * @param {Place} place
+ */
+function startIdling(origin, place) {
+  clearTimeout(place.idleTimer);
+  if (place.users === 0) place.idleTimer = setTimeout(releaseTab, idleSeconds * 1000, origin);
+}
+
+/**
+ * @param {Site} site
+ * @param {(exchange: Exchange) => void} log
+ */
+async function connect(site, log) {
+  const own = await ownTabsOf(site.origin);
+  const candidates = (await chrome.tabs.query({}))
+    .filter((tab) => originOf(tab.url) === site.origin && !tab.pendingUrl)
+    .filter((tab) => !tab.discarded && !tab.frozen && tab.status !== "unloaded")
+    .sort((a, b) => (b.lastAccessed ?? 0) - (a.lastAccessed ?? 0))
+    .flatMap(({ id }) => (id === undefined || isShunned(id) ? [] : [id]));
+  for (const tabId of candidates.slice(0, MOST_CANDIDATES)) {
+    const link = await TabLink.attach(tabId, site.origin);
+    if (link) return link;
+  }
+  // An own tab that has left the site was sent away by its start page, and would be again.
+  const tabs = await Promise.all(own.map((id) => chrome.tabs.get(id).catch(() => undefined)));
+  const hasStrayed = tabs.some((tab) => tab && originOf(tab.url) !== site.origin);
+  await closeOwnTabs(site.origin);
+  return openOwnTab(site, log, { skipStartPage: hasStrayed });
+}
+
+// Tabs that were opened before the service worker last stopped still have to close.
+restoredOrigins().then((origins) => origins.forEach((one) => startIdling(one, placeOf(one))));
