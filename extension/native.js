@@ -7,6 +7,11 @@ const PROTOCOL = 1;
 const FIRST_RETRY_MS = 50;
 const LAST_RETRY_MS = 5000;
 
+/** @type {ToBridge[]} Log lines whose bridge was gone. The next one writes them. */
+const unlogged = [];
+/** @type {((message: ToBridge) => void) | undefined} */
+let sendToLiveBridge;
+
 /**
  * @param {(message: FromBridge, send: (message: ToBridge) => void) => void} receive
  * @param {() => void} disconnected
@@ -15,16 +20,26 @@ const LAST_RETRY_MS = 5000;
 export function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS) {
   const port = chrome.runtime.connectNative(HOST);
   const openedAt = Date.now();
-  let isOpen = true;
   let wasUsed = false;
   let chunks = "";
 
   // Bound to this port, so that a late reply never reaches the next bridge's run of that number.
-  /** @param {object} message */
-  const send = (message) => isOpen && port.postMessage(message);
+  /** @param {ToBridge} message */
+  const send = (message) => {
+    try {
+      port.postMessage(message);
+    } catch {
+      if (!message.log) return;
+      if (sendToLiveBridge && sendToLiveBridge !== send) sendToLiveBridge({ log: message.log });
+      else unlogged.push({ log: message.log });
+    }
+  };
 
   port.onMessage.addListener((message) => {
-    wasUsed ||= message.type !== "hello";
+    if (message.type === "hello") {
+      sendToLiveBridge = send;
+      unlogged.splice(0).forEach(send);
+    } else wasUsed = true;
     if (message.type !== "chunk") return receive(message, send);
     chunks += message.text;
     if (!message.last) return;
@@ -35,7 +50,7 @@ export function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS)
 
   port.onDisconnect.addListener(() => {
     const cause = chrome.runtime.lastError?.message;
-    isOpen = false;
+    sendToLiveBridge = undefined;
     disconnected();
     // Only a bridge that never gets going is tried less and less often.
     const delay = wasUsed || Date.now() - openedAt > 1000 ? FIRST_RETRY_MS : retryMs;
@@ -44,7 +59,7 @@ export function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS)
     setTimeout(() => connectToBridge(receive, disconnected, next), delay);
   });
 
-  send({ protocol: PROTOCOL, browser: browserName() });
+  port.postMessage({ protocol: PROTOCOL, browser: browserName() });
 }
 
 function browserName() {

@@ -71,6 +71,8 @@ async function load(tabId, url, log) {
   const answered = (details) => {
     hasAnswer = true;
     logAsked(details);
+    // The tab stays where it was, and no further event says so.
+    if ([204, 205].includes(details.statusCode)) resolve({ fault: "the page has no content" });
   };
   /** @param {chrome.webRequest.OnErrorOccurredDetails} details */
   const failed = ({ url: failedUrl, error }) => {

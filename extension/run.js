@@ -47,9 +47,7 @@ export class Run {
       const position = recipe.steps.findIndex((step) => step.id === stepId);
       if (position < 0) throw new Refusal("recipe_invalid", "The recipe has no such step.");
       this.#countTurn(recipe.steps[position]);
-      /** @type {any} */
-      const [exact, values] = [parseExactly(this.#begin.signed.body), parseExactly(holes)];
-      const request = buildRequest(exact.get("steps")[position].get("request"), site, values);
+      const request = requestOf(this.#begin.signed.body, position, site, holes);
       await this.#exchange(id, site, request, request.url);
     });
   }
@@ -213,6 +211,23 @@ function addressesOf({ site }, name, trusted) {
   return { url: bound.url, origins: [new URL(bound.url).origin, ...(bound.more_origins ?? [])] };
 }
 
+/**
+ * @param {string} body The signed recipe.
+ * @param {number} position Of the step.
+ * @param {Site} site
+ * @param {string} holes
+ */
+function requestOf(body, position, site, holes) {
+  try {
+    /** @type {any[]} */
+    const [recipe, values] = [parseExactly(body), parseExactly(holes)];
+    return buildRequest(recipe.get("steps")[position].get("request"), site, values);
+  } catch (error) {
+    const cause = /** @type {Error} */ (error).message;
+    throw new Refusal("recipe_invalid", `The extension refused a request: ${cause}.`);
+  }
+}
+
 function writeRefusal() {
   return new Refusal("write_denied", "This version of Wield only reads. Nothing was sent.");
 }
@@ -224,6 +239,6 @@ function describe(error) {
     const message = "The site's tab kept closing, reloading or freezing. Try again.";
     return { code: "network_error", message };
   }
-  const message = `The extension refused the request: ${error.message}. Nothing was sent.`;
-  return { code: "recipe_invalid", message };
+  const message = `The browser could not do the run (${error.message}). Try again, or restart it.`;
+  return { code: "browser_not_connected", message };
 }

@@ -196,8 +196,7 @@ impl Run {
         if let Some(when) = &step.when
             && !is_truthy(&self.evaluate(when, blame)?)
         {
-            self.steps[position] = StepState::Done;
-            self.scope.finish_step(&step.id, Value::Null);
+            self.finish(position, Value::Null);
             return Ok(());
         }
         let turns = match &step.for_each {
@@ -254,7 +253,12 @@ impl Run {
         let mut results = std::mem::take(places).into_iter().flatten();
         let extracted =
             if step.is_loop() { results.collect() } else { results.next().unwrap_or_default() };
-        self.scope.finish_step(&step.id, extracted);
+        self.finish(position, extracted);
+    }
+
+    fn finish(&mut self, position: usize, extracted: Value) {
+        let done = self.steps[..position].iter().filter(|state| matches!(state, StepState::Done));
+        self.scope.add_step(done.count(), &self.recipe.steps[position].id, extracted);
         self.steps[position] = StepState::Done;
     }
 

@@ -16,8 +16,11 @@ impl Scope {
         &self.0
     }
 
-    pub fn finish_step(&mut self, id: &str, extracted: Value) {
-        self.0["steps"][id] = extracted;
+    /// `place` keeps `steps` in the recipe's order, whichever answer came first.
+    pub fn add_step(&mut self, place: usize, id: &str, extracted: Value) {
+        if let Some(steps) = self.0["steps"].as_object_mut() {
+            steps.shift_insert(place, id.to_owned(), extracted);
+        }
     }
 
     /// Makes `value` visible under `name` while `work` runs. It is moved, since it may be large.

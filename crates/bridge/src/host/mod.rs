@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
 use wield_home::Home;
 use wield_recipe::Failure;
 
@@ -37,19 +38,24 @@ pub async fn serve(home: Home, extension_build: &str) -> Result<(), Failure> {
                 accepted = listener.accept() => match accepted {
                     Ok(stream) => drop(agents.spawn(agent::serve(stream, Arc::clone(&runner)))),
                     // Another user, or no file descriptor is free just now.
-                    Err(_) => tokio::time::sleep(Duration::from_millis(20)).await,
+                    Err(_) => sleep(Duration::from_millis(20)).await,
                 },
                 Some(_) = agents.join_next() => {}
             }
         }
     };
-    tokio::select! {
-        () = listen => {}
-        () = terminated() => {}
-        () = accept => {}
-    }
+    let mut listen = std::pin::pin!(listen);
+    let is_extension_gone = tokio::select! {
+        () = &mut listen => true,
+        // When the person logs out, the browser is being ended too.
+        () = terminated() => timeout(Duration::from_millis(200), listen).await.is_ok(),
+        () = accept => false,
+    };
     drop(listener);
-    runner.log_unanswered();
+    // An extension that lives on hands these lines to the next bridge.
+    if is_extension_gone {
+        runner.log_unanswered();
+    }
     Ok(())
 }
 

@@ -20,6 +20,8 @@ const SYNONYM: f32 = 0.8;
 const GUESS: f32 = 0.6;
 
 const MOST_QUERY_WORDS: usize = 40;
+/// Shorter words are one slip away from too many others.
+const SHORTEST_MENDED: usize = 5;
 /// A match with less than this share of the best score is noise.
 const LEAST_SHARE: f32 = 0.25;
 /// How far the best match must lead every other site's to count as clear.
@@ -112,9 +114,11 @@ impl Search {
             return vec![(word.to_owned(), 1.0)];
         }
         let is_slip = |known: &&String| {
-            known.len().abs_diff(word.len()) <= 1 && strsim::osa_distance(known, word) == 1
+            known.len().max(word.len()) >= SHORTEST_MENDED
+                && known.len().abs_diff(word.len()) <= 1
+                && strsim::osa_distance(known, word) == 1
         };
-        let meant = self.vocabulary.iter().filter(|_| word.len() >= 5).filter(is_slip).min();
+        let meant = self.vocabulary.iter().filter(is_slip).min();
         let parts = match meant {
             Some(meant) => vec![meant.as_str()],
             None => words::compound_parts(word, is_known),

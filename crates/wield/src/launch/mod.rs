@@ -1,12 +1,12 @@
 //! Starts a browser with the extension loaded.
 
+mod pipe;
+
 use std::ffi::OsString;
-use std::io::{PipeReader, PipeWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};
@@ -14,6 +14,8 @@ use tokio::time::{sleep, timeout};
 use wield_bridge::{BrowserStatus, Client, browsers};
 use wield_home::{Home, env, files};
 use wield_recipe::{ErrorCode, Failure};
+
+use pipe::DebuggingPipe;
 
 const TIME_TO_QUIT: Duration = Duration::from_secs(10);
 const LOAD_EXTENSION: &str = "--load-extension=";
@@ -31,8 +33,7 @@ pub struct RunningBrowser {
     child: Child,
     client: Client,
     bridges_before: Vec<u32>,
-    /// The browser quits when its debugging pipe closes.
-    _pipe: Option<(PipeWriter, PipeReader)>,
+    pipe: Option<DebuggingPipe>,
 }
 
 impl Launch<'_> {
@@ -50,6 +51,10 @@ impl Launch<'_> {
         command.args(self.headless.then_some("--headless"));
         // Chromium refuses to start as root with its sandbox on.
         command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        // Chromium converts paths by the locale, and under "C" it finds no host in ~/jürgen.
+        if !self.home.root().as_os_str().is_ascii() && !has_utf8_locale() {
+            command.env_remove("LC_ALL").env("LC_CTYPE", "C.UTF-8");
+        }
         let cannot_start = |error: std::io::Error| {
             let (program, variable) = (program.display(), env::BROWSER);
             failure(format!(
@@ -58,7 +63,7 @@ impl Launch<'_> {
         };
 
         let extension = self.home.extension_dir();
-        let (mut extensions, flags): (Vec<_>, Vec<_>) = (self.flags.into_iter())
+        let (mut extensions, mut flags): (Vec<_>, Vec<_>) = (self.flags.into_iter())
             .partition(|flag| flag.as_encoded_bytes().starts_with(LOAD_EXTENSION.as_bytes()));
         let pipe = if takes_extension_flag(&program, &extension).await {
             // Only the last such flag counts, so the person's and ours become one.
@@ -67,12 +72,12 @@ impl Launch<'_> {
             extensions = vec![joined(start, &extension)];
             None
         } else {
-            Some(load_over_pipe(&mut command, &extension).map_err(cannot_start)?)
+            Some(DebuggingPipe::load(&mut command, &extension, &mut flags).map_err(cannot_start)?)
         };
         command.args(extensions).args(flags);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(self.messages).kill_on_drop(true);
         let child = command.spawn().map_err(cannot_start)?;
-        Ok(RunningBrowser { child, client, bridges_before, _pipe: pipe })
+        Ok(RunningBrowser { child, client, bridges_before, pipe })
     }
 }
 
@@ -90,10 +95,12 @@ impl RunningBrowser {
                 sleep(Duration::from_millis(50)).await;
             }
         };
-        tokio::select! {
-            status = new_bridge => Ok(status),
-            exit = self.child.wait() => Err(exit.ok()),
-        }
+        let status = tokio::select! {
+            status = new_bridge => status,
+            exit = self.child.wait() => return Err(exit.ok()),
+        };
+        self.pipe.iter_mut().for_each(DebuggingPipe::open_pages);
+        Ok(status)
     }
 
     pub async fn ended(&mut self) -> Option<ExitStatus> {
@@ -115,6 +122,11 @@ impl RunningBrowser {
 pub fn has_display() -> bool {
     cfg!(target_os = "macos")
         || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(|v| env::path(v).is_some())
+}
+
+fn has_utf8_locale() -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(env::path);
+    locale.is_some_and(|name| name.to_string_lossy().to_lowercase().contains("utf"))
 }
 
 pub fn failure(message: String) -> Failure {
@@ -141,27 +153,6 @@ async fn takes_extension_flag(program: &Path, extension: &Path) -> bool {
         String::from_utf8_lossy(&version.map(|v| v.stdout).unwrap_or_default()).into_owned();
     let is_branded = version.contains("Google Chrome") && !version.contains("for Testing");
     !is_branded && !extension.as_os_str().as_encoded_bytes().contains(&b',')
-}
-
-fn load_over_pipe(
-    command: &mut Command,
-    extension: &Path,
-) -> std::io::Result<(PipeWriter, PipeReader)> {
-    let ((their_input, mut commands), (answers, their_output)) =
-        (std::io::pipe()?, std::io::pipe()?);
-    let params = json!({"path": extension.to_string_lossy()});
-    write!(
-        commands,
-        "{}\0",
-        json!({"id": 1, "method": "Extensions.loadUnpacked", "params": params})
-    )?;
-    command.args(["--remote-debugging-pipe", "--enable-unsafe-extension-debugging"]);
-    let mappings = vec![
-        FdMapping { parent_fd: their_input.into(), child_fd: 3 },
-        FdMapping { parent_fd: their_output.into(), child_fd: 4 },
-    ];
-    command.fd_mappings(mappings).map_err(std::io::Error::other)?;
-    Ok((commands, answers))
 }
 
 /// Without it, the browser disables the extension when that reloads itself after an upgrade.

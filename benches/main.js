@@ -1,0 +1,29 @@
+// Runs each benchmark and prints one table. docs/benchmarks.md has the method and the figures.
+
+import os from "node:os";
+import { Wield } from "../tests/support/wield.js";
+import { noBrowser } from "./no-browser.js";
+import { warmRun } from "./warm-run.js";
+
+/** @typedef {{ measure: string, value: string, target?: string, met?: boolean }} Row */
+
+const benchmarks = { "warm-run": warmRun, "no-browser": noBrowser };
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+if (!wanted.every((name) => name in benchmarks)) {
+  console.error(`Usage: scripts/bench [${Object.keys(benchmarks).join("] [")}]`);
+  process.exit(2);
+}
+
+console.log(`${os.availableParallelism()} cores, ${os.cpus()[0].model}\n`);
+console.log("| Measure | Value | Target |\n|---|---|---|");
+for (const name of wanted) {
+  const wield = new Wield({ env: { WIELD_RECIPES_DIR: "" } });
+  try {
+    for (const { measure, value, target, met } of await benchmarks[name](wield)) {
+      const verdict = target ? `${target}: ${met ? "met" : "MISSED"}` : "";
+      console.log(`| ${measure} | ${value} | ${verdict} |`);
+    }
+  } finally {
+    await wield.close();
+  }
+}

@@ -1,0 +1,87 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use wield_home::Home;
+use wield_home::log::{LogKind, LoggedRequest};
+
+fn request(url: String) -> LoggedRequest {
+    LoggedRequest { url, ..Default::default() }
+}
+
+#[test]
+fn files_of_format_1_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::at(folder.path()).unwrap();
+    let put = |name: &str, text: &str| {
+        wield_home::files::write(&folder.path().join(name), text.as_bytes())
+    };
+    put(
+        "keys/local.json",
+        r#"{"format":1,"secret_key":"BwcHBwcHBwcHBwcHBwcHBwcHBwcHBwcHBwcHBwcHBwc="}"#,
+    )
+    .unwrap();
+    put("sites.json", "\u{feff}{\"format\":1,\r\n\"instances\":[{\"site\":\"gitea\",\"name\":\"work\",\"url\":\"https://a.example/git\",\"more_origins\":[\"https://b.example\"]}]}").unwrap();
+    put("logs/site.jsonl", r#"{"format":1,"time":"2026-03-01T08:00:00.25Z","recipe":"a/b","agent":"app","method":"GET","url":"https://a.example/","status":200,"size":7}"#).unwrap();
+
+    assert_eq!(home.signing_key(&home.lock().unwrap()).unwrap().id(), "fe812c12f3ab4ce6");
+    let instance = home.instances().unwrap().remove(0);
+    assert_eq!(
+        (instance.url.as_str(), instance.more_origins[0].as_str()),
+        ("https://a.example/git", "https://b.example")
+    );
+    let entry = home.log(LogKind::Site).tail(9).unwrap().remove(0);
+    assert_eq!((entry.request.status, entry.request.size), (Some(200), Some(7)));
+}
+
+#[test]
+fn a_log_rotates_and_keeps_its_latest_entries_in_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = Home::at(folder.path()).unwrap().log(LogKind::Registry);
+    for number in 0..60 {
+        log.append(request(format!("{number} {}", "x".repeat(500_000)))).unwrap();
+    }
+    let files: Vec<_> = fs::read_dir(folder.path().join("logs")).unwrap().flatten().collect();
+    assert_eq!(files.len(), 5);
+    for metadata in files.iter().map(|file| file.metadata().unwrap()) {
+        assert!(metadata.len() < 5 << 20 && metadata.permissions().mode() & 0o777 == 0o600);
+    }
+    let number = |url: &str| url.split(' ').next().unwrap().parse().unwrap();
+    let latest: Vec<u32> =
+        log.tail(25).unwrap().iter().map(|entry| number(&entry.request.url)).collect();
+    assert_eq!(latest, (35..60).collect::<Vec<_>>());
+}
+
+#[test]
+fn writers_at_once_lose_no_line_across_a_rotation() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = Home::at(folder.path()).unwrap().log(LogKind::Site);
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| (0..200).for_each(|_| log.append(request("x".repeat(20_000))).unwrap()));
+        }
+    });
+    assert_eq!(log.tail(usize::MAX).unwrap().len(), 800);
+}
+
+#[test]
+fn a_line_that_was_cut_off_hides_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = Home::at(folder.path()).unwrap().log(LogKind::Site);
+    log.append(request("first".into())).unwrap();
+    fs::write(log.path(), fs::read_to_string(log.path()).unwrap() + r#"{"format":1,"ti"#).unwrap();
+    log.append(request("second\n{}".into())).unwrap();
+    let urls: Vec<_> = log.tail(9).unwrap().into_iter().map(|entry| entry.request.url).collect();
+    assert_eq!(urls, ["first", "second\n{}"]);
+}
+
+#[test]
+fn a_private_folder_is_closed_to_others_and_is_never_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let (open, link) = (folder.path().join("open"), folder.path().join("link"));
+    fs::create_dir(&open).unwrap();
+    fs::set_permissions(&open, fs::Permissions::from_mode(0o777)).unwrap();
+    std::os::unix::fs::symlink(&open, &link).unwrap();
+    assert!(wield_home::files::create_private_dir(&link).is_err());
+    wield_home::files::create_private_dir(&open).unwrap();
+    assert_eq!(fs::metadata(&open).unwrap().permissions().mode() & 0o777, 0o700);
+}

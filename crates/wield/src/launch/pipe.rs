@@ -1,0 +1,52 @@
+//! Loads the extension into a browser that takes no flag for it.
+
+use std::ffi::OsString;
+use std::io::{self, PipeWriter, Write};
+use std::path::Path;
+
+use command_fds::{CommandFdExt, FdMapping};
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+/// The browser quits when this is dropped.
+pub struct DebuggingPipe {
+    commands: PipeWriter,
+    sent: u32,
+    pages: Vec<OsString>,
+}
+
+impl DebuggingPipe {
+    /// Takes the URLs out of `flags`: a page that is loading while the extension arrives stalls.
+    pub fn load(
+        command: &mut Command,
+        extension: &Path,
+        flags: &mut Vec<OsString>,
+    ) -> io::Result<Self> {
+        let ((their_input, commands), (mut answers, their_output)) = (io::pipe()?, io::pipe()?);
+        command.args(["--remote-debugging-pipe", "--enable-unsafe-extension-debugging"]);
+        let mappings = vec![
+            FdMapping { parent_fd: their_input.into(), child_fd: 3 },
+            FdMapping { parent_fd: their_output.into(), child_fd: 4 },
+        ];
+        command.fd_mappings(mappings).map_err(io::Error::other)?;
+        std::thread::spawn(move || io::copy(&mut answers, &mut io::sink()));
+        let pages =
+            flags.extract_if(.., |flag| flag.as_encoded_bytes().starts_with(b"http")).collect();
+        let mut pipe = Self { commands, sent: 0, pages };
+        pipe.send("Extensions.loadUnpacked", &json!({"path": extension.to_string_lossy()}))?;
+        Ok(pipe)
+    }
+
+    pub fn open_pages(&mut self) {
+        for url in std::mem::take(&mut self.pages) {
+            // It fails only if the browser has ended, which the caller sees anyway.
+            self.send("Target.createTarget", &json!({"url": url.to_string_lossy()})).ok();
+        }
+    }
+
+    fn send(&mut self, method: &str, params: &Value) -> io::Result<()> {
+        self.sent += 1;
+        let message = json!({"id": self.sent, "method": method, "params": params});
+        self.commands.write_all(format!("{message}\0").as_bytes())
+    }
+}

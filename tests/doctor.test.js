@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { assertError, until } from "./support/basics.js";
+import { wrappedBrowser } from "./support/browser.js";
+import { startChain } from "./support/chain.js";
+import { recipe } from "./support/recipes.js";
+import { WIELD, WIELD_MCP, Wield } from "./support/wield.js";
+
+const failed = (report) =>
+  Object.fromEntries(
+    report.checks.filter(({ state }) => state === "failed").map((one) => [one.name, one.detail]),
+  );
+
+test("setup writes a manifest for each browser that it finds, and says what to click", async (t) => {
+  const wield = Wield.for(t);
+  const brave = path.join(wield.folder, ".config/BraveSoftware/Brave-Browser");
+  const edge = path.join(wield.folder, ".config/microsoft-edge");
+  const setup = (...flags) => wield.exec(WIELD, ["setup", ...flags], { PATH: "" });
+  assertError(JSON.parse((await setup("--json")).stdout), "browser_not_connected", /Install one/);
+
+  for (const folder of [brave, edge]) mkdirSync(folder, { recursive: true });
+  const { stdout } = await setup();
+  assert.match(stdout, /brave:\/\/extensions[^]*"Developer mode"[^]*"Load unpacked"/);
+  assert.ok(stdout.includes(path.join(wield.home, "extension")));
+  for (const folder of [brave, edge]) {
+    const manifest = JSON.parse(
+      readFileSync(path.join(folder, "NativeMessagingHosts/run.wield.bridge.json")),
+    );
+    assert.equal(manifest.path, path.join(wield.home, "bin/bridge"));
+  }
+  const { mcp_server } = JSON.parse((await setup("--json")).stdout);
+  assert.deepEqual(
+    [mcp_server.command, mcp_server.args, mcp_server.env.WIELD_HOME],
+    [WIELD, ["mcp"], wield.home],
+  );
+  assert.equal(statSync(path.join(wield.home, "keys/local.json")).mode & 0o777, 0o600);
+});
+
+test("after setup, a browser that Wield did not start connects, with none of Wield's variables", async (t) => {
+  const wield = Wield.for(t);
+  const settings = path.join(wield.folder, ".config/chromium");
+  mkdirSync(settings, { recursive: true });
+  await wield.json("setup");
+  // The person's own browser: its usual folder, the unpacked extension, a bare environment.
+  const env = wrappedBrowser(wield, {
+    first: "unset WIELD_HOME",
+    flags: `--user-data-dir='${settings}'`,
+  });
+  await wield.browser({ env, portIn: settings });
+  assert.deepEqual(failed(await wield.json("doctor")), {});
+});
+
+test("doctor tries every link, shows the keys, and leaves nothing behind", async (t) => {
+  const { wield, browser } = await startChain(Wield.for(t));
+  const [trust, tabs] = [wield.read("extension/trust.json"), await browser.tabs()];
+  const report = JSON.parse((await wield.exec(WIELD_MCP, ["doctor", "--json"])).stdout);
+  assert.deepEqual(
+    report.checks.filter(({ state }) => state !== "ok"),
+    [],
+  );
+  assert.deepEqual(
+    report.checks.slice(-3).map(({ name }) => name),
+    ["browser", "gate", "tab"],
+  );
+  assert.deepEqual(report.keys, JSON.parse(trust).keys);
+  assert.equal(wield.read("extension/trust.json"), trust);
+  await until("its tab to close", async () => (await browser.tabs()).length === tabs.length);
+
+  const { status, stdout } = await wield.cli("doctor");
+  assert.equal(status, 0);
+  assert.match(stdout, new RegExp(`signatures +enforced.*${report.keys[0].id}`));
+  assert.match(stdout, /1 unsigned: test\/echo/);
+});
+
+test("doctor names each fault with its fix, and the fix works", async (t) => {
+  const wield = Wield.for(t);
+  let faults = failed(await wield.json("doctor"));
+  assert.deepEqual(Object.keys(faults), ["native host", "browser"]);
+  assert.match(faults["native host"], /wield setup/);
+  assert.match(faults.browser, /Load unpacked/);
+
+  await wield.browser();
+  wield.write("cache/local/recipes/gitea/search-issues/1.json", "{}");
+  wield.write("extension/run.js", "");
+  writeFileSync(path.join(wield.recipes, "broken.json"), "{");
+  faults = failed(await wield.json("doctor"));
+  assert.deepEqual(Object.keys(faults), ["signatures", "recipes", "extension"]);
+  assert.match(faults.signatures, /gitea\/search-issues is refused.*wield setup/);
+  assert.match(faults.recipes, /broken\.json/);
+  assert.match(faults.extension, /run\.js.*wield setup/);
+
+  await wield.json("setup");
+  rmSync(path.join(wield.recipes, "broken.json"));
+  assert.deepEqual(failed(await wield.json("doctor")), {});
+});
+
+test("doctor notices an extension that belongs to another home", async (t) => {
+  const [wield, other] = [Wield.for(t), Wield.for(t)];
+  await other.json("status");
+  await wield.browser({
+    env: wrappedBrowser(wield, { flags: `--load-extension='${other.home}/extension'` }),
+  });
+  assert.match(failed(await wield.json("doctor")).browser, /another Wield home/);
+});
+
+test("nothing is sent while the log cannot be written", async (t) => {
+  const { wield, site, agent } = await startChain(Wield.for(t));
+  mkdirSync(path.join(wield.home, "logs/site.jsonl"), { recursive: true });
+  assertError(
+    await agent.run(wield.addRecipe(recipe("echo", "/echo"))),
+    "setup_failed",
+    /site\.jsonl/,
+  );
+  assert.match(failed(await wield.json("doctor")).home, /site\.jsonl/);
+  assert.deepEqual(site.requests, []);
+});

@@ -1,0 +1,213 @@
+// The extension's own checks, with wield-mcp and the bridge out of the way: this file is the native
+// host of a real browser, and asks for whatever it likes.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import net from "node:net";
+import path from "node:path";
+import { after, before, beforeEach, test } from "node:test";
+import { ROOT } from "./support/basics.js";
+import { wrappedBrowser } from "./support/browser.js";
+import { Lines } from "./support/lines.js";
+import { forgeries, recipe, sha256, signer } from "./support/recipes.js";
+import { Site, redirect } from "./support/site.js";
+import { Wield } from "./support/wield.js";
+
+const wield = new Wield();
+const [BODY, OTHER] = ["echo", "other"].map((name) => JSON.stringify(recipe(name, "/echo")));
+const pins = [BODY, OTHER].map((body) => ({ id: JSON.parse(body).id, sha256: sha256(body) }));
+const INDEX = JSON.stringify({ format: 1, sequence: 1, recipes: pins });
+let site, outsider, extension, sign, browser;
+let runs = 0;
+
+before(async () => {
+  outsider = await Site.start(wield);
+  site = await Site.start(wield, {
+    "/away": redirect(`${outsider.url}/echo`),
+    "/loop": redirect("/loop"),
+  });
+  await wield.bind("test", site.url);
+  sign = signer(wield);
+
+  const socket = path.join(wield.folder, "relay.sock");
+  const server = net.createServer().listen(socket);
+  wield.onClose(() => server.close());
+  // It takes the bridge's place at the last moment, after Wield has written its own launcher.
+  const relay = `exec '${process.execPath}' '${ROOT}/tests/support/relay-host.js' '${socket}'`;
+  const first = `printf '#!/bin/sh\\n%s\\n' "${relay}" >"$WIELD_HOME/bin/bridge"`;
+  const connection = once(server, "connection");
+  browser = await wield.browser({ connects: false, env: wrappedBrowser(wield, { first }) });
+  extension = new Lines((await connection)[0]);
+  await extension.take((message) => message.protocol === 1);
+});
+beforeEach(() => {
+  site.requests = [];
+  extension.send({ type: "index", signed: sign(INDEX, "index", "local") });
+});
+after(() => wield.close());
+
+/** Begins a run. Its `ask` sends one message and gives the reply. */
+function begin(signed, { id = "test/echo", instance = "default" } = {}) {
+  const run = ++runs;
+  const trust_sha256 = sha256(wield.read("extension/trust.json"));
+  extension.send({ type: "begin", run, recipe: id, signed, instance, agent: "a", trust_sha256 });
+  let request = 0;
+  const ask = async (message) => {
+    extension.send({ run, request: ++request, ...message });
+    return (await extension.take((reply) => reply.run === run)).reply;
+  };
+  const fetch = (holes = {}, step = "get") =>
+    ask({ type: "fetch", step, holes: JSON.stringify(holes) });
+  return { ask, fetch };
+}
+
+const unsigned = (url, overrides) =>
+  sign(JSON.stringify(recipe("echo", url, overrides)), "recipe", "dev");
+
+/** Then runs a good recipe, so that a request that slipped out would have arrived. */
+async function assertRefused(reply, code, words = /./, allowed = []) {
+  assert.equal(reply.failed?.code, code, JSON.stringify(reply));
+  assert.match(reply.failed.message, words);
+  await begin(unsigned("/echo")).fetch({ "params.value": "last" });
+  assert.deepEqual(
+    site.urls().filter((url) => url !== "/"),
+    [...allowed, "/echo?value=last"],
+  );
+  assert.equal(outsider.connections, 0);
+  site.requests = [];
+}
+
+test("a forged recipe opens no tab", async () => {
+  const { failed } = await begin({ body: BODY, signature: "" }).ask({ type: "warm" });
+  assert.equal(failed.code, "recipe_unsigned");
+  assert.deepEqual(await browser.pages(site.url), []);
+  assert.equal(site.connections, 0);
+});
+
+test("a signed and pinned recipe is sent, also when it arrives in chunks", async () => {
+  const text = JSON.stringify({ type: "index", signed: sign(INDEX, "index", "local") });
+  extension.send({ type: "index", signed: { body: "", signature: "" } });
+  extension.send({ type: "chunk", text: text.slice(0, 30), last: false });
+  extension.send({ type: "chunk", text: text.slice(30), last: true });
+  const { response } = await begin(sign(BODY, "recipe", "local")).fetch({ "params.value": "hi" });
+  assert.deepEqual([response.status, response.body], [200, { text: '{"value":"hi"}' }]);
+});
+
+test("each forgery is refused, also right after the true recipe has run", async (t) => {
+  for (const [name, [forged, words]] of Object.entries(forgeries(wield, BODY, OTHER))) {
+    await t.test(name, async () => {
+      assert.ok((await begin(sign(BODY, "recipe", "local")).fetch()).response);
+      await assertRefused(await begin(forged).fetch(), "recipe_unsigned", words, ["/echo"]);
+    });
+  }
+});
+
+test("an unsigned recipe cannot run under another's id", async () => {
+  await assertRefused(
+    await begin(sign(OTHER, "recipe", "dev")).fetch(),
+    "recipe_unsigned",
+    /asked for/,
+  );
+});
+
+test("a forged index pins nothing", async () => {
+  const good = sign(INDEX, "index", "local");
+  for (const signed of [
+    { ...good, body: `${INDEX} ` },
+    { ...good, signature: "" },
+    sign(INDEX, "recipe", "local"),
+    sign(INDEX, "index", "dev"),
+  ]) {
+    extension.send({ type: "index", signed });
+    await assertRefused(
+      await begin(sign(BODY, "recipe", "local")).fetch(),
+      "recipe_unsigned",
+      /index/,
+    );
+  }
+});
+
+test("a scope that the key is not trusted for is refused, even with an index to match", async () => {
+  extension.send({ type: "index", signed: sign(INDEX, "index", "public") });
+  await assertRefused(
+    await begin(sign(BODY, "recipe", "public")).fetch(),
+    "recipe_unsigned",
+    /scope/,
+  );
+});
+
+test("a write is refused, marked or not", async () => {
+  for (const overrides of [
+    { effect: "write" },
+    { step: { write: true } },
+    { request: { method: "POST" } },
+  ]) {
+    await assertRefused(await begin(unsigned("/echo", overrides)).fetch(), "write_denied");
+  }
+});
+
+test("only an instance in trust.json can be used", async () => {
+  await assertRefused(
+    await begin(unsigned("/echo"), { instance: outsider.url }).fetch(),
+    "site_not_added",
+  );
+});
+
+test("only an instance may be http", async () => {
+  const overrides = { site: { origin: outsider.url, origins: [outsider.url] } };
+  await assertRefused(await begin(unsigned("/echo", overrides)).fetch(), "origin_blocked");
+});
+
+test("a request or a start page off the origins is refused", async () => {
+  await assertRefused(
+    await begin(unsigned(`${outsider.url}/echo`)).fetch(),
+    "recipe_invalid",
+    /origin/,
+  );
+  const overrides = { site: { start_path: `@127.0.0.1:${outsider.port}/` } };
+  await assertRefused(await begin(unsigned("/echo", overrides)).fetch(), "origin_blocked");
+});
+
+test("a redirect is followed only if the extension saw it, and only to a listed origin", async () => {
+  const run = begin(unsigned("/away"));
+  await assertRefused(await run.ask({ type: "follow", after: 7 }), "origin_blocked");
+  const { response } = await run.fetch();
+  assert.equal(response.status, 302);
+  await assertRefused(
+    await run.ask({ type: "follow", after: response.request }),
+    "origin_blocked",
+    /./,
+    ["/away"],
+  );
+});
+
+test("a step that the recipe lacks, or one turn too many, is refused", async () => {
+  const run = begin(unsigned("/echo"));
+  await assertRefused(await run.fetch({}, "other"), "recipe_invalid", /no such step/);
+  await run.fetch();
+  await assertRefused(await run.fetch(), "limit_exceeded", /./, ["/echo"]);
+
+  const loop = begin(unsigned("/echo", { step: { for_each: "params.value" } }));
+  await Promise.all(Array.from({ length: 20 }, () => loop.fetch()));
+  await assertRefused(await loop.fetch(), "limit_exceeded", /20/, Array(20).fill("/echo"));
+});
+
+test("the 41st request of a run is refused", async () => {
+  const run = begin(unsigned("/loop"));
+  let reply = await run.fetch();
+  for (let hops = 0; reply.response && hops < 45; hops++) {
+    reply = await run.ask({ type: "follow", after: reply.response.request });
+  }
+  await assertRefused(reply, "limit_exceeded", /40/, Array(40).fill("/loop"));
+});
+
+test("a page cannot reach the extension, which has no debugger or cookies permission", async () => {
+  const tab = await browser.open(site.url);
+  assert.equal(
+    await browser.within(tab, (page) => page.evaluate("typeof chrome.runtime")),
+    "undefined",
+  );
+  const { permissions } = await browser.inExtension("chrome.permissions.getAll()");
+  assert.ok(permissions.includes("nativeMessaging"));
+  assert.ok(!permissions.includes("debugger") && !permissions.includes("cookies"));
+});

@@ -1,0 +1,59 @@
+import { once } from "node:events";
+import { mkdirSync, readdirSync } from "node:fs";
+import net from "node:net";
+import path from "node:path";
+import { createInterface } from "node:readline";
+import { until } from "./basics.js";
+
+/** JSON lines on a stream. */
+export class Lines {
+  received = [];
+
+  constructor(input, output = input) {
+    this.output = output;
+    for (const stream of [input, output]) stream.on("error", () => {});
+    const reader = createInterface({ input }).on("error", () => {});
+    reader.on("line", (line) => this.received.push(JSON.parse(line)));
+  }
+
+  send(...messages) {
+    for (const message of messages) this.output.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** Takes the first message that fits, waiting for it if need be. */
+  async take(fits) {
+    const message = await until(`a message that fits ${fits}`, () => this.received.find(fits));
+    this.received.splice(this.received.indexOf(message), 1);
+    return message;
+  }
+}
+
+export function bridgeSocket(wield) {
+  const folder = path.join(wield.home, "run");
+  return path.join(folder, readdirSync(folder).sort().at(-1));
+}
+
+export async function connectToBridge(wield) {
+  const socket = net.connect(bridgeSocket(wield));
+  await once(socket, "connect");
+  wield.onClose(() => socket.destroy());
+  return new Lines(socket);
+}
+
+/** Stands where the bridge would, says that every run worked, and keeps the jobs it was given. */
+export async function fakeBridge(wield, protocol = 1) {
+  const jobs = [];
+  const server = net.createServer((socket) => {
+    wield.onClose(() => socket.destroy());
+    const lines = new Lines(socket);
+    lines.received.push = ({ id, job }) => {
+      if (job) jobs.push(job);
+      if (job) lines.send({ type: "ran", id, result: { output: "ran", truncated: false } });
+    };
+    lines.send({ type: "hello", protocol });
+  });
+  mkdirSync(path.join(wield.home, "run"), { recursive: true });
+  await once(server.listen(path.join(wield.home, "run/0.sock")), "listening");
+  wield.onClose(() => server.close());
+  return jobs;
+}
