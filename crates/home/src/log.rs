@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use wield_recipe::Failure;
+use wield_recipe::{Failure, text};
 
 use crate::{Home, files};
 
@@ -41,6 +41,15 @@ pub struct LoggedRequest {
     pub size: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+}
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Tail {
+    /// Oldest first.
+    pub entries: Vec<Entry>,
+    /// Those that were passed over on the way.
+    pub damaged_lines: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -120,23 +129,28 @@ impl Log {
         if age == 0 { self.path.clone() } else { self.path.with_extension(format!("{age}.jsonl")) }
     }
 
-    /// The last `count` entries, oldest first. A damaged line hides no other.
-    pub fn tail(&self, count: usize) -> Result<Vec<Entry>, Failure> {
-        let mut entries = Vec::new();
+    /// The last `count` entries. A damaged line hides no other.
+    pub fn tail(&self, count: usize) -> Result<Tail, Failure> {
+        let mut tail = Tail::default();
         for path in (0..=OLDER_FILES).map(|age| self.generation(age)) {
             let bytes = match fs::read(&path) {
                 Ok(bytes) => bytes,
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 Err(error) => return Err(files::failed("read", &path, &error)),
             };
-            let lines = bytes.rsplit(|byte| *byte == b'\n');
-            let readable = lines.filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
-            entries.extend(readable.take(count - entries.len()));
-            if entries.len() == count {
+            let text = text::decode_file(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+            for line in text.rsplit(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
+                match serde_json::from_str(line) {
+                    _ if tail.entries.len() == count => break,
+                    Ok(entry) => tail.entries.push(entry),
+                    Err(_) => tail.damaged_lines += 1,
+                }
+            }
+            if tail.entries.len() == count {
                 break;
             }
         }
-        entries.reverse();
-        Ok(entries)
+        tail.entries.reverse();
+        Ok(tail)
     }
 }

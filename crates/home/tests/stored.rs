@@ -29,7 +29,7 @@ fn files_of_format_1_open() {
         (instance.url.as_str(), instance.more_origins[0].as_str()),
         ("https://a.example/git", "https://b.example")
     );
-    let entry = home.log(LogKind::Site).tail(9).unwrap().remove(0);
+    let entry = home.log(LogKind::Site).tail(9).unwrap().entries.remove(0);
     assert_eq!((entry.request.status, entry.request.size), (Some(200), Some(7)));
 }
 
@@ -47,7 +47,7 @@ fn a_log_rotates_and_keeps_its_latest_entries_in_order() {
     }
     let number = |url: &str| url.split(' ').next().unwrap().parse().unwrap();
     let latest: Vec<u32> =
-        log.tail(25).unwrap().iter().map(|entry| number(&entry.request.url)).collect();
+        log.tail(25).unwrap().entries.iter().map(|entry| number(&entry.request.url)).collect();
     assert_eq!(latest, (35..60).collect::<Vec<_>>());
 }
 
@@ -60,18 +60,19 @@ fn writers_at_once_lose_no_line_across_a_rotation() {
             scope.spawn(|| (0..200).for_each(|_| log.append(request("x".repeat(20_000))).unwrap()));
         }
     });
-    assert_eq!(log.tail(usize::MAX).unwrap().len(), 800);
+    assert_eq!(log.tail(usize::MAX).unwrap().entries.len(), 800);
 }
 
 #[test]
-fn a_line_that_was_cut_off_hides_no_other() {
+fn a_line_that_was_cut_off_is_counted_and_hides_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let log = Home::at(folder.path()).unwrap().log(LogKind::Site);
     log.append(request("first".into())).unwrap();
     fs::write(log.path(), fs::read_to_string(log.path()).unwrap() + r#"{"format":1,"ti"#).unwrap();
     log.append(request("second\n{}".into())).unwrap();
-    let urls: Vec<_> = log.tail(9).unwrap().into_iter().map(|entry| entry.request.url).collect();
+    let urls: Vec<_> = log.tail(9).unwrap().entries.into_iter().map(|entry| entry.request.url).collect();
     assert_eq!(urls, ["first", "second\n{}"]);
+    assert_eq!(log.tail(9).unwrap().damaged_lines, 1);
 }
 
 #[test]

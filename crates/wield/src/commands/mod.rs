@@ -9,7 +9,6 @@ mod show;
 mod site;
 mod status;
 
-use serde_json::json;
 use wield_home::Home;
 use wield_recipe::Failure;
 
@@ -39,8 +38,9 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
 }
 
 fn log(limit: usize) -> Result<Report, Failure> {
-    let (logs, text) = render::logs::both(&Home::locate()?, limit)?;
-    Ok(Report::new(json!({"ok": true, "site": logs["site"], "registry": logs["registry"]}), text))
+    let (mut json, text) = render::logs::both(&Home::locate()?, limit)?;
+    json["ok"] = true.into();
+    Ok(Report::new(json, text))
 }
 
 async fn bridge() -> Result<(), Failure> {

@@ -144,7 +144,7 @@ fn next_steps() -> String {
     let wield = wield.as_deref().unwrap_or("wield");
     format!(
         "Next, with your own browser and sites:\n  \
-         {wield} setup                 connects your browser and your AI app\n  \
+         {wield} setup                 shows how to connect your browser and AI app\n  \
          {wield} site add gitea URL    tells Wield where your Gitea is\n  \
          {wield} run gitea/search-issues query=tomato\n"
     )

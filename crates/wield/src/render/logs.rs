@@ -1,16 +1,28 @@
 use serde_json::{Value, json};
 use wield_home::Home;
-use wield_home::log::{Entry, LogKind, LoggedRequest};
+use wield_home::log::{Entry, LogKind, LoggedRequest, Tail};
 use wield_recipe::Failure;
 
 use super::terminal;
 
 /// The latest entries of both logs, as JSON and as text.
 pub fn both(home: &Home, limit: usize) -> Result<(Value, String), Failure> {
-    let site = home.log(LogKind::Site).tail(limit)?;
-    let registry = home.log(LogKind::Registry).tail(limit)?;
-    let text = section("Requests to sites", &site) + &section("Requests to a registry", &registry);
-    Ok((json!({"site": site, "registry": registry}), text))
+    let (mut json, mut text) = (json!({}), String::new());
+    for (kind, name, title) in [
+        (LogKind::Site, "site", "Requests to sites"),
+        (LogKind::Registry, "registry", "Requests to a registry"),
+    ] {
+        let log = home.log(kind);
+        let Tail { entries, damaged_lines, .. } = log.tail(limit)?;
+        text += &section(title, &entries);
+        json[name] = json!(entries);
+        if damaged_lines > 0 {
+            let file = terminal::line(&log.path().to_string_lossy());
+            text += &format!("  Damaged lines left out: {damaged_lines}. See {file}\n");
+            json["damaged_lines"][name] = damaged_lines.into();
+        }
+    }
+    Ok((json, text))
 }
 
 fn section(title: &str, entries: &[Entry]) -> String {
