@@ -21,6 +21,7 @@ for (const name of wanted) {
   try {
     for (const { measure, value, target, met } of await benchmarks[name](wield)) {
       const verdict = target ? `${target}: ${met ? "met" : "MISSED"}` : "";
+      if (met === false) process.exitCode = 1;
       console.log(`| ${measure} | ${value} | ${verdict} |`);
     }
   } finally {

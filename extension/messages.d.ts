@@ -26,6 +26,8 @@ export type FromBridge =
 
 export interface ToBridge {
   log?: Exchange & { recipe: string; agent: string };
+  /** `log` is for a page about to be loaded, and counts only if no line for it follows. */
+  is_ahead?: boolean;
   run?: number;
   reply?: object;
 }
@@ -38,6 +40,8 @@ export interface Exchange {
   size: number | null;
   note?: string;
 }
+
+export type Log = (exchange: Exchange, isAhead?: boolean) => void;
 
 export interface TrustFile {
   format: number;

@@ -29,7 +29,7 @@ export function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS)
     try {
       port.postMessage(message);
     } catch {
-      if (!message.log) return;
+      if (!message.log || message.is_ahead) return;
       if (sendToLiveBridge && sendToLiveBridge !== send) sendToLiveBridge({ log: message.log });
       else unlogged.push({ log: message.log });
     }

@@ -1,35 +1,40 @@
 // Loads a site in a tab of Wield's own.
 
-import { closeOwnTabs, createOwnTab } from "./own-tabs.js";
+import { closeOwnTabs, createOwnTab, isOwn, letReach } from "./own-tabs.js";
 import { Refusal, TabLost } from "./refusal.js";
 import { TabLink } from "./tab-link.js";
 import { originOf, withoutQueryValues } from "./urls.js";
 import { within } from "./wait.js";
 
-/** @import { Exchange, Site } from "./messages.js" */
+/** @import { Log, Site } from "./messages.js" */
 
 const PAGE_MS = 15_000;
+const NOTE = "opens the site's tab";
 const FENCED = "net::ERR_BLOCKED_BY_CLIENT";
 const CLOSED = "closed";
+const UNAUTHORIZED = "status 401";
 // No other page of the site would do better.
 const UNREACHABLE = /REFUSED|UNREACHABLE|NOT_RESOLVED|DISCONNECTED|CERT_|SSL_|PROXY/;
 
 /**
  * @param {Site} site
- * @param {(exchange: Exchange) => void} log
+ * @param {Log} log
  * @param {{ skipStartPage: boolean }} options
  * @returns {Promise<TabLink>}
  */
 export async function openOwnTab(site, log, { skipStartPage }) {
   const tabId = await createOwnTab(site.origin);
+  await letReach(tabId, site.origins);
   // Where the start page cannot be used, robots.txt has the site's cookies and storage too.
   const paths = [...(skipStartPage ? [] : [site.startPath]), "/robots.txt"];
   const faults = [];
   for (const path of paths) {
-    const fault = await load(tabId, site.url + path, log);
+    const { fault, status } = await load(tabId, site.url + path, log);
+    // It was closed, or the person has looked at it: then it is theirs, and not navigated again.
+    if (!(await isOwn(tabId))) throw new TabLost();
     const link = fault ? undefined : await TabLink.attach(tabId, site.origin);
     if (link) return link;
-    faults.push(fault ?? "the page allows no requests");
+    faults.push(status === 401 ? UNAUTHORIZED : (fault ?? "the page allows no requests"));
     if (fault === CLOSED || UNREACHABLE.test(fault ?? "")) break;
   }
   await closeOwnTabs(site.origin);
@@ -37,20 +42,21 @@ export async function openOwnTab(site, log, { skipStartPage }) {
 }
 
 /**
- * Gives what went wrong, or nothing once the tab shows a page of the site.
+ * Waits until the tab shows a page of the site, or something goes wrong.
  * @param {number} tabId
  * @param {string} url
- * @param {(exchange: Exchange) => void} log
- * @returns {Promise<string | undefined>}
+ * @param {Log} log
+ * @returns {Promise<{ fault?: string, status?: number }>}
  */
 async function load(tabId, url, log) {
-  const { webRequest, tabs } = chrome;
+  const { webRequest, webNavigation, tabs } = chrome;
   const origin = originOf(url);
   /** @type {PromiseWithResolvers<{ fault?: string }>} */
   const { promise, resolve } = Promise.withResolvers();
   /** @type {string | undefined} The URL that has been asked for and has not answered. */
   let asked = url;
-  let hasAnswer = false;
+  /** @type {number | undefined} It stays unknown if the site's service worker supplies the page. */
+  let status;
 
   /** @param {{ statusCode?: number, responseHeaders?: { name: string, value?: string }[] }} answer */
   const logAsked = ({ statusCode, responseHeaders }) => {
@@ -59,7 +65,7 @@ async function load(tabId, url, log) {
       status: statusCode ?? null,
       size: Number.isSafeInteger(size) && size >= 0 ? size : null,
     };
-    if (asked) log({ method: "GET", url: asked, ...known, note: "opens the site's tab" });
+    if (asked) log({ method: "GET", url: asked, ...known, note: NOTE });
     asked = undefined;
   };
   /** @param {chrome.webRequest.OnBeforeRedirectDetails} details */
@@ -69,19 +75,17 @@ async function load(tabId, url, log) {
   };
   /** @param {chrome.webRequest.OnResponseStartedDetails} details */
   const answered = (details) => {
-    hasAnswer = true;
+    status = details.statusCode;
     logAsked(details);
-    // The tab stays where it was, and no further event says so.
-    if ([204, 205].includes(details.statusCode)) resolve({ fault: "the page has no content" });
   };
-  /** @param {chrome.webRequest.OnErrorOccurredDetails} details */
-  const failed = ({ url: failedUrl, error }) => {
-    // The page before this one may still be giving up.
-    if (error !== "net::ERR_ABORTED" || hasAnswer || failedUrl === url) resolve({ fault: error });
-  };
-  /** @type {Parameters<typeof tabs.onUpdated.addListener>[0]} */
-  const updated = (id, _, tab) => {
-    if (id === tabId && hasAnswer && !tab.pendingUrl && originOf(tab.url) === origin) resolve({});
+  /** @param {{ tabId: number, frameId: number, url: string, error?: string }} navigation */
+  const ended = (navigation) => {
+    const { error, url: endedAt } = navigation;
+    if (navigation.tabId !== tabId || navigation.frameId !== 0 || endedAt === "about:blank") return;
+    // The page before this one, which never answered, gives up now.
+    if (error === "net::ERR_ABORTED" && !status && endedAt !== url) return;
+    // Only a tab that has become the person's can get past the fence.
+    resolve({ fault: error ?? (originOf(endedAt) === origin ? undefined : CLOSED) });
   };
   /** @param {number} id */
   const removed = (id) => id === tabId && resolve({ fault: CLOSED });
@@ -92,21 +96,22 @@ async function load(tabId, url, log) {
   const filter = { urls: ["<all_urls>"], tabId, types: ["main_frame"] };
   webRequest.onBeforeRedirect.addListener(redirected, filter, ["responseHeaders"]);
   webRequest.onResponseStarted.addListener(answered, filter, ["responseHeaders"]);
-  webRequest.onErrorOccurred.addListener(failed, filter);
   webRequest.onAuthRequired.addListener(noPrompt, filter, ["blocking"]);
-  tabs.onUpdated.addListener(updated);
+  webNavigation.onCommitted.addListener(ended);
+  webNavigation.onErrorOccurred.addListener(ended);
   tabs.onRemoved.addListener(removed);
   try {
+    log({ method: "GET", url, status: null, size: null, note: NOTE }, true);
     tabs.update(tabId, { url, autoDiscardable: false }).catch(() => resolve({ fault: CLOSED }));
-    return ((await within(PAGE_MS, promise)) ?? { fault: `no answer in ${PAGE_MS / 1000} s` })
-      .fault;
+    const outcome = await within(PAGE_MS, promise);
+    return { ...(outcome ?? { fault: `no answer in ${PAGE_MS / 1000} s` }), status };
   } finally {
     logAsked({});
     webRequest.onBeforeRedirect.removeListener(redirected);
     webRequest.onResponseStarted.removeListener(answered);
-    webRequest.onErrorOccurred.removeListener(failed);
     webRequest.onAuthRequired.removeListener(noPrompt);
-    tabs.onUpdated.removeListener(updated);
+    webNavigation.onCommitted.removeListener(ended);
+    webNavigation.onErrorOccurred.removeListener(ended);
     tabs.onRemoved.removeListener(removed);
   }
 }
@@ -118,6 +123,7 @@ async function load(tabId, url, log) {
 function explain(site, faults) {
   if (faults.includes(CLOSED)) return new TabLost();
   const advice = `The person can open ${site.url} in the browser to see why, and leave it open.`;
+  if (faults.includes(UNAUTHORIZED)) return new Refusal("login_required", advice);
   if (faults.includes(FENCED)) {
     // A site that sends all its pages elsewhere is most often asking for a single sign-on.
     const code = site.requiresLogin ? "login_required" : "origin_blocked";

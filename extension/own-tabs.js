@@ -1,12 +1,15 @@
-// The tabs that Wield opened. Each is fenced so that it cannot navigate off its origin, and stops
-// being Wield's as soon as the person looks at it.
+// The tabs that Wield opened. Each is fenced, and stops being Wield's as soon as the person looks
+// at it.
 
-/** @typedef {{ origin: string, rule: number }} OwnTab */
+import { openFenceTo, raiseFence, removeFence } from "./fence.js";
 
-/** @type {Promise<Map<number, OwnTab>>} By tab id. It outlives the service worker. */
+/** @type {Promise<Map<number, string>>} Origins by tab id. It outlives the service worker. */
 const owned = chrome.storage.session
   .get("ownTabs")
-  .then(({ ownTabs }) => new Map(/** @type {[number, OwnTab][] | undefined} */ (ownTabs)));
+  .then(({ ownTabs }) => new Map(/** @type {[number, string][] | undefined} */ (ownTabs)));
+
+/** @type {Map<number, Map<string, Promise<void>>>} By tab id, the origins that it may reach. */
+const gaps = new Map();
 
 /**
  * Opens an empty tab in the background.
@@ -22,27 +25,33 @@ export async function createOwnTab(origin) {
   });
   if (tab?.id === undefined) throw new Error("the browser opened no tab");
 
-  const taken = new Set([...tabs.values()].map(({ rule }) => rule));
-  let rule = 1;
-  while (taken.has(rule)) rule += 2;
-  tabs.set(tab.id, { origin, rule });
-  /** @type {chrome.declarativeNetRequest.RuleCondition} */
-  const condition = { tabIds: [tab.id], resourceTypes: ["main_frame"] };
-  const onSite = { ...condition, urlFilter: `|${origin}/` };
-  await chrome.declarativeNetRequest.updateSessionRules({
-    removeRuleIds: [rule, rule + 1],
-    addRules: [
-      { id: rule, priority: 1, action: { type: "block" }, condition },
-      { id: rule + 1, priority: 2, action: { type: "allow" }, condition: onSite },
-    ],
-  });
+  tabs.set(tab.id, origin);
+  await raiseFence(tab.id, origin);
   await chrome.storage.session.set({ ownTabs: [...tabs] });
   return tab.id;
 }
 
+/** @param {number} tabId */
+export async function isOwn(tabId) {
+  return (await owned).has(tabId);
+}
+
+/**
+ * Lets an own tab reach the origins of a recipe that uses it.
+ * @param {number} tabId
+ * @param {string[]} origins
+ */
+export async function letReach(tabId, origins) {
+  if (!(await isOwn(tabId))) return;
+  const open = gaps.get(tabId) ?? new Map();
+  gaps.set(tabId, open);
+  for (const origin of origins) if (!open.has(origin)) open.set(origin, openFenceTo(tabId, origin));
+  await Promise.all(open.values());
+}
+
 /** @param {string} [origin] Without it, those of every origin. */
 export async function ownTabsOf(origin) {
-  return [...(await owned)].flatMap(([id, tab]) => (!origin || tab.origin === origin ? [id] : []));
+  return [...(await owned)].flatMap(([id, its]) => (!origin || its === origin ? [id] : []));
 }
 
 /** @param {string} [origin] */
@@ -54,18 +63,15 @@ export async function closeOwnTabs(origin) {
 }
 
 export async function restoredOrigins() {
-  return [...(await owned).values()].map(({ origin }) => origin);
+  return [...(await owned).values()];
 }
 
 /** @param {number} id */
 async function disown(id) {
   const tabs = await owned;
-  const tab = tabs.get(id);
-  if (!tab) return;
-  tabs.delete(id);
-  await chrome.declarativeNetRequest.updateSessionRules({
-    removeRuleIds: [tab.rule, tab.rule + 1],
-  });
+  if (!tabs.delete(id)) return;
+  gaps.delete(id);
+  await removeFence(id);
   await chrome.storage.session.set({ ownTabs: [...tabs] });
 }
 

@@ -3,9 +3,11 @@
 
 /** @import { Answer } from "./messages.js" */
 
+/** @typedef {{ settle(detail: Answer | string): void, preflight(status: number): void }} Listener */
+
 export class RequestWatch {
   #tabId;
-  /** @type {Map<string, (detail: Answer | string) => void>} By marker. */
+  /** @type {Map<string, Listener>} By marker. */
   #expected = new Map();
   /** @type {Map<string, Promise<unknown>>} The origins whose answers are seen. */
   #covered = new Map();
@@ -26,7 +28,7 @@ export class RequestWatch {
     const redirected = (details) =>
       this.#tell(details.url, details.statusCode, details.redirectUrl);
     /** @param {chrome.webRequest.OnErrorOccurredDetails} details */
-    const failed = ({ url, error }) => this.#listenerOf(url)?.(error);
+    const failed = ({ url, error }) => this.#listenerOf(url)?.settle(error);
     // A password prompt would hold the request for ever. Cancelling it gives the 401.
     /** @param {chrome.webRequest.OnAuthRequiredDetails} details */
     const noPrompt = ({ url, isProxy }) => ({ cancel: !isProxy && !!this.#listenerOf(url) });
@@ -54,8 +56,8 @@ export class RequestWatch {
       const received = ({ url, method, statusCode, responseHeaders }) => {
         const to = responseHeaders?.find(({ name }) => /^location$/i.test(name))?.value;
         const isRedirect = [301, 302, 303, 307, 308].includes(statusCode) && to !== undefined;
-        if (method === "OPTIONS") return undefined;
-        if (isRedirect) this.#tell(url, statusCode, URL.parse(to, url)?.href ?? "invalid:");
+        if (method === "OPTIONS") this.#listenerOf(url)?.preflight(statusCode);
+        else if (isRedirect) this.#tell(url, statusCode, URL.parse(to, url)?.href ?? "invalid:");
         else if (statusCode === 401) this.#tell(url, statusCode);
         return undefined;
       };
@@ -71,10 +73,11 @@ export class RequestWatch {
   /**
    * The first thing that the browser says of the request: an answer with no body, or an error.
    * @param {string} marker
+   * @param {Listener["preflight"]} preflight Told if the browser asks for CORS permission first.
    * @returns {Promise<Answer | string>}
    */
-  expect(marker) {
-    return new Promise((resolve) => this.#expected.set(marker, resolve));
+  expect(marker, preflight) {
+    return new Promise((settle) => this.#expected.set(marker, { settle, preflight }));
   }
 
   /** @param {string} marker */
@@ -84,7 +87,7 @@ export class RequestWatch {
 
   stop() {
     for (const stop of this.#stops.splice(0)) stop();
-    for (const resolve of this.#expected.values()) resolve("net::ERR_ABORTED");
+    for (const { settle } of this.#expected.values()) settle("net::ERR_ABORTED");
   }
 
   /**
@@ -95,7 +98,7 @@ export class RequestWatch {
   #tell(url, status, redirectUrl) {
     /** @type {[string, string][]} */
     const headers = redirectUrl ? [["location", redirectUrl.split("#")[0]]] : [];
-    this.#listenerOf(url)?.({ status, headers, body: { text: "" }, size: 0 });
+    this.#listenerOf(url)?.settle({ status, headers, body: { text: "" }, size: 0 });
   }
 
   /** @param {string} url */

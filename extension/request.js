@@ -1,6 +1,7 @@
 // Builds a step's request from the signed recipe and the values of its holes. The twin of
 // crates/recipe/src/request.rs: tests/vectors/requests.json keeps the two equal.
 
+import { REQUEST_LINE_BYTES } from "./limits.js";
 import { fill, fillText, partsOf, scalarText } from "./template.js";
 
 /** @import { Exact } from "./exact-json.js" */
@@ -41,6 +42,9 @@ export function buildRequest(request, site, holes) {
     if (/[^\t -~]/.test(scalarText(value))) throw new Error("a header is not printable ASCII");
     return [name, scalarText(value)];
   });
+  const isTooLong = (/** @type {string} */ text) =>
+    new TextEncoder().encode(text).length > REQUEST_LINE_BYTES;
+  if ([url, ...headers.flat()].some(isTooLong)) throw new Error("the URL or a header is too long");
   const credentials = request.get("credentials") === "omit" ? "omit" : "include";
   return { method: scalarText(request.get("method")), url, headers, credentials };
 }

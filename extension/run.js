@@ -9,7 +9,7 @@ import { admit, readTrust } from "./trust.js";
 import { withoutQueryValues } from "./urls.js";
 
 /** @import { Answer, Begin, Exchange, HttpRequest, Recipe, Site } from "./messages.js" */
-/** @import { ToBridge, TrustFile } from "./messages.js" */
+/** @import { Log, ToBridge, TrustFile } from "./messages.js" */
 /** @typedef {{ recipe: Recipe, site: Site }} Admitted */
 
 const MOST_TRIES = 4;
@@ -95,9 +95,8 @@ export class Run {
   async #exchange(id, site, request, loggedUrl) {
     const { method } = request;
     if (method !== "GET" && method !== "HEAD") throw writeRefusal();
-    const answer = await this.#tryTabs(site, request, (status, note) =>
-      this.#log({ method, url: loggedUrl, status, size: null, note }),
-    );
+    this.#countRequest();
+    const answer = await this.#tryTabs(site, request, loggedUrl);
     const { status, headers, body, size } = answer;
     const location = headers.find(([name]) => name === "location")?.[1];
     if (status >= 300 && status < 400 && location) {
@@ -114,19 +113,22 @@ export class Run {
    * Only reads get here, so a lost tab costs no more than another try.
    * @param {Site} site
    * @param {HttpRequest} request
-   * @param {(status: number | null, note: string) => void} logFailure
+   * @param {string} url As it is logged.
    * @returns {Promise<Answer>}
    */
-  async #tryTabs(site, request, logFailure) {
+  async #tryTabs(site, request, url) {
     const { signal } = this.#ended;
+    /** @type {(status: number | null, note: string, method?: string) => void} */
+    const logFailure = (status, note, method = request.method) =>
+      this.#log({ method, url, status, size: null, note });
+    /** @param {number} status */
+    const logPreflight = (status) => logFailure(status, "the browser's CORS preflight", "OPTIONS");
     for (let tries = 1; ; tries++) {
       signal.throwIfAborted();
       try {
         return await withTab(site, this.#log, (link) => {
-          signal.throwIfAborted();
-          this.#countRequest();
           // A tab that is lost twice keeps reloading, so the next try takes another.
-          return link.fetch(request, { signal, logFailure, shunIfLost: tries > 1 });
+          return link.fetch(request, { signal, logFailure, logPreflight, shunIfLost: tries > 1 });
         });
       } catch (error) {
         if (!(error instanceof TabLost) || tries === MOST_TRIES) throw error;
@@ -146,7 +148,7 @@ export class Run {
 
   #countRequest() {
     if (++this.#requests <= REQUESTS) return;
-    const limit = `${REQUESTS} requests, redirects and retries included`;
+    const limit = `${REQUESTS} requests, redirects included`;
     throw new Refusal("limit_exceeded", `The run reached its limit of ${limit}. Ask for less.`);
   }
 
@@ -162,8 +164,8 @@ export class Run {
     this.#send({ run: this.#begin.run, reply: { failed: describe(error) } });
   }
 
-  /** @param {Exchange} exchange */
-  #log = (exchange) => this.#send({ log: this.#signedOff(exchange) });
+  /** @type {Log} */
+  #log = (exchange, is_ahead) => this.#send({ log: this.#signedOff(exchange), is_ahead });
 
   /** @param {Exchange} exchange */
   #signedOff(exchange) {

@@ -30,7 +30,6 @@ function shun(tabId) {
 }
 
 export class TabLink {
-  #tabId;
   #port;
   #watch;
   #closed = new AbortController();
@@ -72,7 +71,7 @@ export class TabLink {
    * @param {chrome.runtime.Port} port
    */
   constructor(tabId, origin, port) {
-    this.#tabId = tabId;
+    this.tabId = tabId;
     this.#port = port;
     this.#watch = new RequestWatch(tabId, origin);
     port.onMessage.addListener((/** @type {FromTab} */ message) => {
@@ -93,16 +92,17 @@ export class TabLink {
    * @param {object} options
    * @param {AbortSignal} options.signal
    * @param {(status: number | null, note: string) => void} options.logFailure
+   * @param {(status: number) => void} options.logPreflight
    * @param {boolean} options.shunIfLost
    * @returns {Promise<Answer>}
    */
-  async fetch(request, { signal, logFailure, shunIfLost }) {
+  async fetch(request, { signal, logFailure, logPreflight, shunIfLost }) {
     const marker = `wield-${crypto.randomUUID()}`;
     await this.#watch.cover(request.url);
     if (this.#closed.signal.aborted) throw new TabLost();
     signal.throwIfAborted();
 
-    const seen = this.#watch.expect(marker);
+    const seen = this.#watch.expect(marker, logPreflight);
     const reply = await this.#ask(marker, request, signal);
     // The browser reports what `fetch` hid at about the same moment.
     const detail = reply?.type === "opaque" ? await within(1000, seen) : undefined;
@@ -120,8 +120,8 @@ export class TabLink {
       throw signal.reason;
     }
     if (reply?.type !== "opaque" || detail === "net::ERR_ABORTED" || this.#closed.signal.aborted) {
-      if (reply?.type !== "late") logFailure(null, "the tab went away");
-      if (shunIfLost) shun(this.#tabId);
+      if (reply?.type !== "late") logFailure(null, "may have been sent; the tab went away");
+      if (shunIfLost) shun(this.tabId);
       if (!reply) this.close();
       throw new TabLost();
     }
@@ -176,7 +176,7 @@ export class TabLink {
 
   #ping() {
     if (++this.#silentPings <= MOST_SILENT_PINGS) return this.#post({ type: "ping" });
-    shun(this.#tabId);
+    shun(this.tabId);
     this.close();
   }
 
@@ -191,7 +191,7 @@ export class TabLink {
 
   /** @type {Parameters<typeof chrome.tabs.onUpdated.addListener>[0]} */
   #closeIfAsleep = (id, change) => {
-    if (id === this.#tabId && (change.frozen || change.discarded)) this.close();
+    if (id === this.tabId && (change.frozen || change.discarded)) this.close();
   };
 }
 

@@ -2,11 +2,11 @@
 // The person's tabs are never navigated, focused or closed.
 
 import { openOwnTab } from "./open-tab.js";
-import { closeOwnTabs, ownTabsOf, restoredOrigins } from "./own-tabs.js";
+import { closeOwnTabs, letReach, ownTabsOf, restoredOrigins } from "./own-tabs.js";
 import { TabLink, isShunned } from "./tab-link.js";
 import { originOf } from "./urls.js";
 
-/** @import { Exchange, Site } from "./messages.js" */
+/** @import { Log, Site } from "./messages.js" */
 /**
  * @typedef {object} Place Where one origin's requests leave from.
  * @property {Promise<TabLink>} [link]
@@ -32,7 +32,7 @@ export function setIdleSeconds(seconds) {
 /**
  * @template T
  * @param {Site} site
- * @param {(exchange: Exchange) => void} log Told of each page that is loaded for it.
+ * @param {Log} log Told of each page that is loaded for it.
  * @param {(link: TabLink) => Promise<T>} work
  * @returns {Promise<T>}
  */
@@ -46,7 +46,9 @@ export async function withTab(site, log, work) {
       const forget = () => place.link === link && delete place.link;
       link.then((opened) => opened.whenClosed(forget), forget);
     }
-    return await work(await place.link);
+    const link = await place.link;
+    await letReach(link.tabId, site.origins);
+    return await work(link);
   } finally {
     place.users--;
     startIdling(site.origin, place);
@@ -84,7 +86,7 @@ function startIdling(origin, place) {
 
 /**
  * @param {Site} site
- * @param {(exchange: Exchange) => void} log
+ * @param {Log} log
  */
 async function connect(site, log) {
   const own = await ownTabsOf(site.origin);
@@ -99,7 +101,7 @@ async function connect(site, log) {
   }
   // An own tab that has left the site was sent away by its start page, and would be again.
   const tabs = await Promise.all(own.map((id) => chrome.tabs.get(id).catch(() => undefined)));
-  const hasStrayed = tabs.some((tab) => tab && originOf(tab.url) !== site.origin);
+  const hasStrayed = tabs.some((tab) => (originOf(tab?.url) ?? site.origin) !== site.origin);
   await closeOwnTabs(site.origin);
   return openOwnTab(site, log, { skipStartPage: hasStrayed });
 }

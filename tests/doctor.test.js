@@ -116,3 +116,13 @@ test("nothing is sent while the log cannot be written", async (t) => {
   assert.match(failed(await wield.json("doctor")).home, /site\.jsonl/);
   assert.deepEqual(site.requests, []);
 });
+
+test("the extensions page shows no warning or error for Wield, also after a run", async (t) => {
+  const { browser, agent } = await startChain(Wield.for(t));
+  assert.equal((await agent.run("test/echo", { value: "x" })).ok, true);
+  const all = await browser.within(await browser.open("chrome://extensions"), (page) =>
+    page.evaluate("chrome.developerPrivate.getExtensionsInfo()"),
+  );
+  const info = all.find(({ name }) => name === "Wield");
+  assert.deepEqual([info.installWarnings, info.manifestErrors, info.runtimeErrors].flat(), []);
+});

@@ -41,6 +41,7 @@ test("wrong params name the field, the rule and an example", { timeout: 30_000 }
     [{ query: "a", state: "shut" }, /^state: "shut" is not one of \["open","closed","all"\]/],
     [{ qeury: "a" }, /qeury: is not a param.*Did you mean query\?/],
     [{ query: "x".repeat(2 << 20) }, /larger than 1 MB/],
+    [{ query: "!".repeat(6000) }, /URL or a header longer than 16 KB/],
     ["query=a", /^params: invalid type/],
   ]) {
     const result = await agent.run(ID, params);

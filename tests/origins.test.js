@@ -8,6 +8,10 @@ import { Site, allowOrigin, html, redirect } from "./support/site.js";
 import { Wield } from "./support/wield.js";
 
 const [WWW, API] = ["https://www.shop.test", "https://api.shop.test"];
+// Wield opens this page in its own tab.
+const NOSY_PAGE = `<base href="https://evil.test/"><img src="image"><iframe src="frame"></iframe>
+  <iframe src="${WWW}/go?value=https://evil.test/"></iframe><script src="script"></script>
+  <script>fetch("fetch"); navigator.sendBeacon("beacon"); new WebSocket("wss://evil.test/")</script>`;
 const wield = new Wield();
 let site, outsider, agent;
 
@@ -29,7 +33,7 @@ before(async () => {
     "/loop": redirect("/loop"),
     "/": (request, response) =>
       request.headers.host.startsWith("www.")
-        ? html(response, "<base href='https://evil.test/'>")
+        ? html(response, NOSY_PAGE)
         : redirect("https://evil.test/")(request, response),
     "/robots.txt": (request, response) =>
       request.headers.host.startsWith("gone.")
@@ -91,9 +95,12 @@ test("a redirect to a listed origin is followed, without Authorization, and logg
   const result = await get("/go", { value: `${API}/there?sig=t0ken` }, { request });
   assertOutput(result, { value: "/there?sig=t0ken" });
   assert.deepEqual([lastHeaders().authorization, lastHeaders()["x-client"]], [undefined, "web"]);
-  const [first, second] = (await wield.siteLog()).slice(-2);
-  assert.deepEqual([first.status, second.status], [302, 200]);
-  assert.equal(second.url, `${API}/there?sig=[redacted]`);
+  const logged = (await wield.siteLog()).slice(-3);
+  assert.deepEqual(
+    logged.map(({ method, status }) => `${method} ${status}`),
+    ["GET 302", "OPTIONS 200", "GET 200"],
+  );
+  assert.equal(logged[2].url, `${API}/there?sig=[redacted]`);
 });
 
 test("redirects count towards the 40 requests of a run", async () => {

@@ -70,6 +70,19 @@ for (const [what, die] of Object.entries(deaths)) {
   });
 }
 
+test("when the service worker stops while a tab opens, the page is logged and tried again", async () => {
+  const site = await chain.freshSite();
+  const held = site.holdFirst("/");
+  const result = echo(chain.agent);
+  const response = await held();
+  await chain.browser.stopWorker();
+  await until("the log", async () =>
+    (await chain.wield.siteLog()).some(({ url }) => url === `${site.url}/`),
+  );
+  response.destroy();
+  await result;
+});
+
 test("when the browser closes under a run, the run ends and its request is logged", async (t) => {
   const { wield, site, browser, agent } = await startChain(Wield.for(t));
   const held = site.holdFirst("/slow");

@@ -102,6 +102,12 @@ test("a byte order mark and a declared charset read like UTF-8", async () => {
   for (const url of ["/bom", "/latin1"]) assertOutput(await chain.get(url), { value: "Möhre" });
 });
 
+test("half an emoji, from the site or from the agent, becomes a replacement character", async () => {
+  await chain.freshSite({ "/cut": () => ({ value: "🍅 \\ud83d \ud83d" }) });
+  assertOutput(await chain.get("/cut"), { value: "🍅 \\ud83d \ufffd" });
+  assertOutput(await chain.agent.run("test/echo", { value: "\udf45!" }), { value: "\ufffd!" });
+});
+
 test("a large id keeps every digit, on its way out and back", async () => {
   const id = "2074036648128377245";
   const site = await chain.freshSite({

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { assertError, assertOutput, until } from "./support/basics.js";
@@ -57,6 +59,8 @@ const unusableStartPages = {
   "has no content": (_, response) => response.writeHead(204).end(),
   "asks for a password": (_, response) =>
     response.writeHead(401, { "www-authenticate": "Basic" }).end(),
+  "is a download": (_, response) =>
+    response.writeHead(200, { "content-type": "application/octet-stream" }).end("\0"),
   "leaves by script": (_, response) =>
     html(response, "<script>location = 'http://127.0.0.1:9/'</script>"),
 };
@@ -65,6 +69,7 @@ for (const [what, page] of Object.entries(unusableStartPages)) {
     await chain.freshSite({ "/": page, ...robots });
     await echo("first");
     await echo("second");
+    assert.equal(existsSync(path.join(chain.wield.folder, "Downloads")), false);
   });
 }
 
@@ -72,6 +77,62 @@ test("a site with no page to stand on is an error, and leaves no tab", async () 
   const site = await chain.freshSite({ "/": (_, response) => response.writeHead(404).end() });
   assertError(await chain.agent.run("test/echo"), "network_error", /open http:.* in the browser/);
   assert.deepEqual(await chain.browser.pages(site.url), []);
+});
+
+test("a site whose every page is an empty 401 wants a login", async () => {
+  const refuse = (_, response) => response.writeHead(401).end();
+  await chain.freshSite({ "/": refuse, "*": refuse });
+  assertError(await chain.agent.run("test/echo"), "login_required");
+});
+
+test("a site whose service worker supplies its pages is opened, and asked itself", async () => {
+  const worker = `onfetch = (event) => event.respondWith(new Response("the worker's page"))`;
+  const site = await chain.freshSite({
+    "/worker.js": (_, response) => html(response, worker, { "content-type": "text/javascript" }),
+  });
+  const tab = await chain.browser.open(site.url);
+  const install =
+    "navigator.serviceWorker.register('/worker.js'); navigator.serviceWorker.ready.then(() => {})";
+  await chain.browser.within(tab, (page) => page.evaluate(install));
+  await chain.browser.closeTab(tab);
+  await until("the tab to close", async () => (await chain.browser.pages(site.url)).length === 0);
+  await echo("from the site");
+});
+
+test("a tab that the person looks at while it loads is left to them", async () => {
+  const [site, signOn] = [await chain.freshSite(), await Site.start(chain.wield)];
+  let held;
+  site.routes["/"] = (_, response) => (held ? html(response, "home") : void (held = response));
+  const before = (await chain.browser.targets()).map(({ id }) => id);
+  const result = echo("x");
+  await until("the start page to be asked for", () => held);
+  await chain.browser.activate(
+    (await chain.browser.pages("")).find(({ id }) => !before.includes(id)),
+  );
+  const fences = "chrome.declarativeNetRequest.getSessionRules().then(JSON.stringify)";
+  await until(
+    "the fence to go",
+    async () => !(await chain.browser.inExtension(fences)).includes(site.url),
+  );
+  held.writeHead(302, { location: signOn.url }).end();
+  await result;
+  assert.equal((await chain.browser.pages(signOn.url)).length, 1);
+});
+
+test("a tab that closes under a whole loop costs a retry too", async () => {
+  let isClosed = false;
+  const site = await chain.freshSite({ "/item": () => (isClosed ? { value: 1 } : undefined) });
+  const [first] = recipe("first", "/echo", { step: { id: "first" } }).steps;
+  const [loop] = recipe("loop", "/item", {
+    step: { for_each: "steps.first.value && params.value" },
+    request: { query: {} },
+  }).steps;
+  const output = { schema: {}, value: "sum(steps.get[].value)" };
+  const result = chain.get("", { steps: [first, loop], output }, { value: Array(20).fill(0) });
+  await until("the loop to start", () => site.urls("/item").length > 0);
+  isClosed = true;
+  await chain.browser.closeTab((await chain.browser.pages(site.url))[0]);
+  assertOutput(await result, 20);
 });
 
 const tabOf = (url) =>

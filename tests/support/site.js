@@ -23,6 +23,10 @@ export class Site {
     Object.assign(site.routes, routes);
     const handler = (request, response) => site.#handle(request, response);
     const server = tls ? https.createServer(certificate(), handler) : http.createServer(handler);
+    server.on(
+      "upgrade",
+      (request, socket) => (site.requests.push({ url: request.url }), socket.destroy()),
+    );
     server.on("connection", () => site.connections++);
     await once(server.listen(0, "127.0.0.1"), "listening");
     site.port = server.address().port;

@@ -40,6 +40,14 @@ pub(crate) fn too_large(step: &Step) -> Failure {
     ))
 }
 
+pub(crate) fn extracts_too_much(step: &Step) -> Failure {
+    limit(&format!(
+        "With step `{}`, the run would keep more than its limit of {} MB. Ask for less.",
+        step.id,
+        limits::EXTRACTED_BYTES >> 20
+    ))
+}
+
 fn limit(message: &str) -> Failure {
     Failure::new(ErrorCode::LimitExceeded, message)
 }

@@ -29,7 +29,12 @@ impl Response {
     /// The error says what the body is instead, and quotes none of it.
     pub(crate) fn json(&self) -> Result<Value, String> {
         let (text, _, _) = self.declared_encoding().unwrap_or(UTF_8).decode(&self.body);
-        serde_json::from_str(&text).map_err(|error| match text.trim_start().chars().next() {
+        let parsed = serde_json::from_str(&text).or_else(|_| {
+            let mut mended = text.as_bytes().to_vec();
+            wield_recipe::json::mend_lone_surrogates(&mut mended);
+            serde_json::from_slice(&mended)
+        });
+        parsed.map_err(|error| match text.trim_start().chars().next() {
             None => "an empty body".to_owned(),
             Some('<') => "a web page or XML".to_owned(),
             Some(_) => format!("unreadable text ({error})"),

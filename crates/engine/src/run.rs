@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use url::Url;
-use wield_recipe::expression::{Expression, Reference, is_truthy};
+use wield_recipe::expression::{Expression, Reference, is_truthy, weight};
 use wield_recipe::format::{Method, Step};
 use wield_recipe::request::{self, HttpRequest};
 use wield_recipe::template::Holes;
@@ -25,6 +25,7 @@ pub struct Run {
     in_flight: BTreeMap<RequestId, Flight>,
     unsent: Vec<Outgoing>,
     requests: usize,
+    extracted_bytes: usize,
     truncated: bool,
 }
 
@@ -89,6 +90,7 @@ impl Run {
             in_flight: BTreeMap::new(),
             unsent: Vec::new(),
             requests: 0,
+            extracted_bytes: 0,
             truncated: false,
             recipe,
             target,
@@ -143,6 +145,10 @@ impl Run {
             (_, Some(to)) => return Err(failures::redirected_away(step, to.ok().as_ref())),
             (reading, None) => reading?,
         };
+        self.extracted_bytes = (weight(&reading.extracted)
+            .map(|bytes| bytes + self.extracted_bytes))
+        .filter(|total| *total <= limits::EXTRACTED_BYTES)
+        .ok_or_else(|| failures::extracts_too_much(step))?;
         if let (Some(cursor), Some(paginate)) = (reading.next, &step.paginate) {
             let pages = flight.place + 1;
             if pages < paginate.max_pages {

@@ -218,3 +218,17 @@ fn expectations_are_tried_in_the_order_of_the_format() {
     let page = Response { body: b"<html>".into(), ..answer(200, json!({})) };
     assert_eq!(end_of(expect, &page).unwrap_err().code, ErrorCode::SiteChanged);
 }
+
+#[test]
+fn a_run_cannot_keep_more_than_its_limit() {
+    let cap = rustix::process::Rlimit { current: Some(1 << 30), maximum: Some(1 << 30) };
+    rustix::process::setrlimit(rustix::process::Resource::Data, cap).unwrap();
+    let steps = json!([step("a", "/a", json!({"for_each": "params.a"}))]);
+    let dense =
+        Response { body: format!("{{\"v\": [{}0]}}", "0,".repeat(500_000)).into(), ..echo("/") };
+    let failure = drive(start(steps, json!({"a": vec![0; 20]})).unwrap(), |_| dense.clone())
+        .1
+        .map(drop)
+        .unwrap_err();
+    assert!(failure.code == ErrorCode::LimitExceeded && failure.message.contains("keep more"));
+}

@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use wield_recipe::{Failure, text};
+use wield_recipe::{Failure, limits, text};
 
 use crate::{Home, files};
 
@@ -77,7 +77,9 @@ impl Log {
         self.open().map(drop).map_err(|error| files::failed("write", &self.path, &error))
     }
 
-    pub fn append(&self, request: LoggedRequest) -> Result<(), Failure> {
+    pub fn append(&self, mut request: LoggedRequest) -> Result<(), Failure> {
+        // A site's redirects could otherwise push the other entries out.
+        request.url = text::shorten(&request.url, limits::REQUEST_LINE_BYTES);
         let now = jiff::Timestamp::now();
         let time = jiff::Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now);
         let written = self.append_entry(&Entry { format: 1, time, request });
@@ -138,7 +140,8 @@ impl Log {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 Err(error) => return Err(files::failed("read", &path, &error)),
             };
-            let text = text::decode_file(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+            let text = text::decode_file(&bytes)
+                .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
             for line in text.rsplit(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
                 match serde_json::from_str(line) {
                     _ if tail.entries.len() == count => break,

@@ -37,7 +37,7 @@ fn files_of_format_1_open() {
 fn a_log_rotates_and_keeps_its_latest_entries_in_order() {
     let folder = tempfile::tempdir().unwrap();
     let log = Home::at(folder.path()).unwrap().log(LogKind::Registry);
-    for number in 0..60 {
+    for number in 0..1500 {
         log.append(request(format!("{number} {}", "x".repeat(500_000)))).unwrap();
     }
     let files: Vec<_> = fs::read_dir(folder.path().join("logs")).unwrap().flatten().collect();
@@ -47,8 +47,8 @@ fn a_log_rotates_and_keeps_its_latest_entries_in_order() {
     }
     let number = |url: &str| url.split(' ').next().unwrap().parse().unwrap();
     let latest: Vec<u32> =
-        log.tail(25).unwrap().entries.iter().map(|entry| number(&entry.request.url)).collect();
-    assert_eq!(latest, (35..60).collect::<Vec<_>>());
+        log.tail(400).unwrap().entries.iter().map(|entry| number(&entry.request.url)).collect();
+    assert_eq!(latest, (1100..1500).collect::<Vec<_>>());
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn writers_at_once_lose_no_line_across_a_rotation() {
     let log = Home::at(folder.path()).unwrap().log(LogKind::Site);
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| (0..200).for_each(|_| log.append(request("x".repeat(20_000))).unwrap()));
+            scope.spawn(|| (0..200).for_each(|_| log.append(request("x".repeat(16_000))).unwrap()));
         }
     });
     assert_eq!(log.tail(usize::MAX).unwrap().entries.len(), 800);
@@ -70,7 +70,8 @@ fn a_line_that_was_cut_off_is_counted_and_hides_no_other() {
     log.append(request("first".into())).unwrap();
     fs::write(log.path(), fs::read_to_string(log.path()).unwrap() + r#"{"format":1,"ti"#).unwrap();
     log.append(request("second\n{}".into())).unwrap();
-    let urls: Vec<_> = log.tail(9).unwrap().entries.into_iter().map(|entry| entry.request.url).collect();
+    let urls: Vec<_> =
+        log.tail(9).unwrap().entries.into_iter().map(|entry| entry.request.url).collect();
     assert_eq!(urls, ["first", "second\n{}"]);
     assert_eq!(log.tail(9).unwrap().damaged_lines, 1);
 }

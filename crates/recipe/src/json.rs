@@ -21,6 +21,25 @@ pub fn parse_strictly<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     )
 }
 
+/// Replaces each `\uD83D` that lacks its other half by `\uFFFD`. JavaScript writes and reads such
+/// strings, as when it cuts text inside an emoji, and `serde_json` refuses the whole document.
+pub fn mend_lone_surrogates(json: &mut [u8]) {
+    let unit = |json: &[u8], at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut at = 0;
+    while let Some(distance) = json.iter().skip(at).position(|byte| *byte == b'\\') {
+        at += distance;
+        match (unit(json, at), unit(json, at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => at += 6,
+            (Some(0xd800..0xe000), _) => json[at..at + 6].copy_from_slice(b"\\ufffd"),
+            _ => {}
+        }
+        at += 2;
+    }
+}
+
 fn explain_syntax(text: &str, error: &serde_json::Error) -> String {
     let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     let hint = match line.as_bytes().get(error.column().saturating_sub(1)) {

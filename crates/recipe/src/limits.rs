@@ -5,8 +5,10 @@ use std::time::Duration;
 pub const RECIPE_BYTES: usize = 256 * 1024;
 pub const STEPS: usize = 12;
 pub const LOOP_ITERATIONS: usize = 20;
-/// Redirects and retries count.
+/// Redirects count. Another try after a lost tab does not.
 pub const REQUESTS: usize = 40;
+/// A URL, or a header's name or value. Servers refuse more, and the URL goes into the log.
+pub const REQUEST_LINE_BYTES: usize = 16 * 1024;
 /// After decompression.
 pub const RESPONSE_BYTES: usize = 5 * 1024 * 1024;
 pub const RUN_TIME: Duration = Duration::from_secs(60);
@@ -19,4 +21,6 @@ pub const EXPRESSION_BRACKETS: usize = 32;
 pub const NESTING: usize = 100;
 /// What one evaluation may spend, in bytes copied or compared, plus a little for each operation.
 pub const EXPRESSION_COST: usize = 128 * 1024 * 1024;
+/// All that the steps of one run extract, as it lies in memory.
+pub const EXTRACTED_BYTES: usize = 128 * 1024 * 1024;
 pub const PARAMS_BYTES: usize = 1024 * 1024;

@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde_json::Value;
 use url::{Position, Url};
 
-use crate::Target;
 use crate::format::{Credentials, Method, Request};
 use crate::template::{Holes, Part, Template, scalar_text, value_of};
 use crate::text::shorten;
+use crate::{Target, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -86,6 +86,11 @@ pub fn build(request: &Request, target: &Target, holes: &Holes) -> Result<HttpRe
             return Err(format!("the header {name} takes only printable ASCII, on one line"));
         }
         headers.push((name, value));
+    }
+    let lengths = headers.iter().map(|(name, value)| name.len().max(value.len()));
+    if lengths.fold(url.len(), usize::max) > limits::REQUEST_LINE_BYTES {
+        let most = limits::REQUEST_LINE_BYTES >> 10;
+        return Err(format!("the values make the URL or a header longer than {most} KB"));
     }
     Ok(HttpRequest { method: request.method, url, headers, credentials: request.credentials })
 }

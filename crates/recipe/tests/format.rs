@@ -192,6 +192,14 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1000, ..support::seeded() })]
 
     #[test]
+    fn escapes_read_as_javascript_would_show_them(units in prop::collection::vec(prop::sample::select(vec![0xd83c_u16, 0xdf45, 0x5c, 0x75]), 0..8)) {
+        let escape = |unit: &u16| if *unit == 0x5c { r"\\".to_owned() } else { format!(r"\u{unit:04X}") };
+        let mut text = format!("\"{}\"", units.iter().map(escape).collect::<String>()).into_bytes();
+        wield_recipe::json::mend_lone_surrogates(&mut text);
+        prop_assert_eq!(serde_json::from_slice::<String>(&text).unwrap(), String::from_utf16_lossy(&units));
+    }
+
+    #[test]
     fn a_damaged_recipe_parses_or_gets_a_short_message(at: prop::sample::Index, cut in 0..4_usize, junk in "[{}\\[\\]\"'`\\\\/.,:@$ä0a]{0,3}") {
         let mut letters: Vec<char> = example().to_string().chars().collect();
         let at = at.index(letters.len() - cut);

@@ -59,8 +59,9 @@ impl Extension {
     }
 
     async fn listen(self: Arc<Self>, mut frames: FramedRead<Input, LengthDelimitedCodec>) {
+        let mut loading: Vec<LoggedRequest> = Vec::new();
         while let Some(Ok(frame)) = frames.next().await {
-            let FromExtension { log, run, reply } = match serde_json::from_slice(&frame) {
+            let FromExtension { log, is_ahead, run, reply } = match serde_json::from_slice(&frame) {
                 Ok(message) => message,
                 Err(error) => {
                     eprintln!("wield: unreadable message from the extension: {error}");
@@ -69,7 +70,8 @@ impl Extension {
             };
             // Before the reply, so that whoever gets a result finds its requests in the log.
             if let Some(request) = log {
-                self.log(request);
+                loading.retain(|page| page.url != request.url);
+                if is_ahead { loading.push(request) } else { self.log(request) }
             }
             if let (Some(run), Some(reply)) = (run, reply)
                 && let Some(channel) = self.channels().get(&run)
@@ -77,6 +79,7 @@ impl Extension {
                 channel.send(reply).ok();
             }
         }
+        loading.into_iter().for_each(|page| self.log(page));
     }
 
     pub fn log(&self, request: LoggedRequest) {

@@ -63,6 +63,9 @@ pub(super) struct Hello {
 pub(super) struct FromExtension {
     /// A request that left the browser.
     pub log: Option<LoggedRequest>,
+    /// `log` is for a page about to be loaded, and counts only if no line for it follows.
+    #[serde(default)]
+    pub is_ahead: bool,
     pub run: Option<u64>,
     pub reply: Option<Reply>,
 }

@@ -16,6 +16,10 @@ impl Budget {
         Self(limits::EXPRESSION_COST)
     }
 
+    pub fn spent(&self) -> usize {
+        limits::EXPRESSION_COST - self.0
+    }
+
     pub fn spend(&mut self, cost: usize) -> Result<(), EvaluationError> {
         self.0 = self.0.checked_sub(cost).ok_or(EvaluationError::TooCostly)?;
         Ok(())

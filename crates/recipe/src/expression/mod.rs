@@ -92,6 +92,12 @@ pub fn is_truthy(value: &Value) -> bool {
     value.is_truthy()
 }
 
+/// About how much memory a value takes. `None` if it is more than an expression could handle.
+pub fn weight(value: &Value) -> Option<usize> {
+    let mut budget = budget::Budget::new();
+    budget.visit(value).ok().map(|()| budget.spent())
+}
+
 fn explain(source: &str, error: &jpx_core::JmespathError) -> String {
     let reason = shorten(&error.reason.to_string(), 200);
     let rest = source.get(error.offset..).unwrap_or_default();

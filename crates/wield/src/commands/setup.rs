@@ -39,7 +39,7 @@ pub fn setup() -> Result<Report, Failure> {
          1. Open {pages}\n  \
          2. Switch on \"Developer mode\", and leave it on.\n  \
          3. Click \"Load unpacked\" and choose this folder:\n       {extension}\n     \
-         (To type a path in the dialog, press {type_path}.)\n  \
+         (In the dialog, press {type_path}, paste the path, and click the button.)\n  \
          4. Check the connection with: wield doctor\n\n\
          Then add Wield to your AI app's MCP servers:\n{settings:#}\n",
         pages = pages.join(" or "),

@@ -13,7 +13,9 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
-use wield_recipe::{ErrorCode, Failure};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use wield_bridge::stdio::Input;
+use wield_recipe::{ErrorCode, Failure, json, limits};
 
 use crate::report::failure_json;
 use crate::service::Service;
@@ -23,7 +25,8 @@ use tools::{FindArguments, RunArguments, RunCall};
 
 /// Serves one client, until it closes standard input.
 pub async fn serve() -> Result<(), Failure> {
-    let running = Server::default().serve(wield_bridge::stdio::streams()).await;
+    let (input, output) = wield_bridge::stdio::streams();
+    let running = Server::default().serve((mended(input), output)).await;
     match running {
         Ok(running) => drop(running.waiting().await),
         Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => {}
@@ -33,6 +36,28 @@ pub async fn serve() -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// A message that cannot be parsed has no id to answer to, and would leave its caller waiting.
+fn mended(input: Input) -> DuplexStream {
+    const PIECE_BYTES: usize = 64 * 1024;
+    let (mut writer, reader) = tokio::io::duplex(PIECE_BYTES);
+    tokio::spawn(async move {
+        let mut input = BufReader::new(input);
+        loop {
+            // A longer line goes on in parts, for the server to refuse.
+            let mut line = Vec::new();
+            let read = (&mut input)
+                .take(4 * limits::PARAMS_BYTES as u64)
+                .read_until(b'\n', &mut line)
+                .await;
+            json::mend_lone_surrogates(&mut line);
+            if read.unwrap_or(0) == 0 || writer.write_all(&line).await.is_err() {
+                break;
+            }
+        }
+    });
+    reader
 }
 
 #[derive(Default)]
