@@ -118,11 +118,17 @@ test("nothing is sent while the log cannot be written", async (t) => {
 });
 
 test("the extensions page shows no warning or error for Wield, also after a run", async (t) => {
-  const { browser, agent } = await startChain(Wield.for(t));
+  const { wield, browser, agent } = await startChain(Wield.for(t));
+  const tab = await browser.open("chrome://extensions");
+  const id = JSON.stringify(new URL((await browser.worker()).url).host);
+  const ask = (call) =>
+    browser.within(tab, (page) => page.evaluate(`chrome.developerPrivate.${call}`));
+  // "Load unpacked" switches this on, and the flag that loads it here does not.
+  await ask(`updateExtensionConfiguration({ extensionId: ${id}, errorCollection: true })`);
+  const pid = await wield.bridgePid();
+  await ask(`reload(${id})`);
+  await until("the reload", async () => ![pid, undefined].includes(await wield.bridgePid()));
   assert.equal((await agent.run("test/echo", { value: "x" })).ok, true);
-  const all = await browser.within(await browser.open("chrome://extensions"), (page) =>
-    page.evaluate("chrome.developerPrivate.getExtensionsInfo()"),
-  );
-  const info = all.find(({ name }) => name === "Wield");
+  const info = await ask(`getExtensionInfo(${id})`);
   assert.deepEqual([info.installWarnings, info.manifestErrors, info.runtimeErrors].flat(), []);
 });

@@ -12,6 +12,8 @@ const [WWW, API] = ["https://www.shop.test", "https://api.shop.test"];
 const NOSY_PAGE = `<base href="https://evil.test/"><img src="image"><iframe src="frame"></iframe>
   <iframe src="${WWW}/go?value=https://evil.test/"></iframe><script src="script"></script>
   <script>fetch("fetch"); navigator.sendBeacon("beacon"); new WebSocket("wss://evil.test/")</script>`;
+// The person has this one open, so no fence stands behind the extension's own checks.
+const OPEN = { origin: "https://open.shop.test", origins: ["https://open.shop.test", API] };
 const wield = new Wield();
 let site, outsider, agent;
 
@@ -43,7 +45,7 @@ before(async () => {
   };
   site = await Site.start(wield, routes, { tls: true });
   outsider = await Site.start(wield, { "*": () => ({ value: "reached" }) }, { tls: true });
-  const listed = ["www", "api", "moved", "gone"].map((name) => [
+  const listed = ["www", "api", "open", "moved", "gone"].map((name) => [
     `${name}.shop.test:443`,
     site.port,
   ]);
@@ -55,6 +57,7 @@ before(async () => {
   await browser.closeTab(await browser.open("https://www.shop.test.evil.test/"));
   assert.deepEqual(outsider.urls(), ["/"]);
   outsider.requests = [];
+  await browser.open(`${OPEN.origin}/robots.txt`);
 });
 afterEach(() => assert.deepEqual(outsider.requests, []));
 after(() => wield.close());
@@ -77,7 +80,13 @@ for (const target of [
 ]) {
   test(`a redirect to ${target} is not followed`, async () => {
     for (const url of ["/go", `${API}/go`, `${API}/go-without-cors`]) {
-      assertError(await get(url, { value: target }), "origin_blocked", /nothing was sent there/);
+      for (const overrides of [{}, { site: OPEN }]) {
+        assertError(
+          await get(url, { value: target }, overrides),
+          "origin_blocked",
+          /nothing was sent there/,
+        );
+      }
     }
   });
 }

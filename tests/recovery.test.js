@@ -38,8 +38,11 @@ test("an agent that starts first is told the fix, and then follows the browser a
 });
 
 test("a site that is bound or removed while all is running takes effect at once", async () => {
-  await chain.freshSite();
-  await echo(chain.agent);
+  for (let round = 0; round < 2; round++) {
+    const site = await chain.freshSite();
+    await echo(chain.agent);
+    assert.equal(site.urls("/echo").length, 1);
+  }
   await chain.wield.json("site", "remove", "test");
   assertError(await chain.agent.run("test/echo"), "site_not_added");
 });
@@ -69,6 +72,16 @@ for (const [what, die] of Object.entries(deaths)) {
     );
   });
 }
+
+test("an idle service worker that is stopped comes back with no click", async (t) => {
+  const { wield, browser, agent } = await startChain(Wield.for(t));
+  const pid = await wield.bridgePid();
+  // Any tab that is still loading would wake it too.
+  await browser.navigate((await browser.pages(""))[0], "about:blank");
+  await browser.stopWorker();
+  await newBridge(wield, pid);
+  await echo(agent);
+});
 
 test("when the service worker stops while a tab opens, the page is logged and tried again", async () => {
   const site = await chain.freshSite();

@@ -229,7 +229,7 @@ test("Wield closes its own idle tabs, but none that the person opened or looked 
     "the idle tab to close",
     async () => (await browser.pages(own.site.url)).length === 0,
   );
-  assert.equal((await browser.pages(persons.url)).length, 1);
+  for (const { url } of [persons, adopted]) assert.equal((await browser.pages(url)).length, 1);
   await browser.navigate((await browser.pages(adopted.url))[0], elsewhere.url);
   assert.deepEqual(elsewhere.urls(), ["/"]);
 });
