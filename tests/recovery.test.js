@@ -1,8 +1,8 @@
 // Parts start in any order, die, and are fed garbage.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { readFileSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { chmodSync, readFileSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -199,6 +199,19 @@ test("the socket is the owner's alone, and nothing listens on TCP", async () => 
     const inodes = links.flatMap((link) => /^socket:\[(\d+)\]/.exec(link)?.[1] ?? []);
     assert.ok(inodes.length > 0 && inodes.every((inode) => !tcp.includes(` ${inode} `)));
   }
+});
+
+test("another user is turned away even if the socket's permissions let them in", async (t) => {
+  if (process.getuid() !== 0) return t.skip("only root can act as another user");
+  const { wield } = await startChain(Wield.for(t));
+  const socket = bridgeSocket(wield);
+  for (const file of [wield.folder, wield.home, path.dirname(socket), socket])
+    chmodSync(file, 0o777);
+  const listen = `net.connect(process.argv[1], () => console.log("connected"))
+    .on("data", () => (console.log("greeted"), process.exit()))`;
+  const heard = (uid) =>
+    execFileSync(process.execPath, ["-e", listen, socket], { uid, cwd: "/", encoding: "utf8" });
+  assert.deepEqual([heard(0), heard(65534)], ["connected\ngreeted\n", "connected\n"]);
 });
 
 test("another protocol version is named, at each end", async (t) => {

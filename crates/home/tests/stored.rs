@@ -87,3 +87,19 @@ fn a_private_folder_is_closed_to_others_and_is_never_a_link() {
     wield_home::files::create_private_dir(&open).unwrap();
     assert_eq!(fs::metadata(&open).unwrap().permissions().mode() & 0o777, 0o700);
 }
+
+#[test]
+fn a_writer_waits_while_another_rotates() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = Home::at(folder.path()).unwrap().log(LogKind::Site);
+    log.append(request("old".into())).unwrap();
+    let rotating = fs::File::open(log.path()).unwrap();
+    rotating.lock().unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| log.append(request("new".into())).unwrap());
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        fs::rename(log.path(), folder.path().join("moved")).unwrap();
+        drop(rotating);
+    });
+    assert_eq!(log.tail(9).unwrap().entries[0].request.url, "new");
+}
