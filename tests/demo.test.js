@@ -33,6 +33,7 @@ test("the demo runs a signed recipe, and leaves nothing behind", async (t) => {
   mkdirSync(temporary);
   const { stdout } = await wield.exec(WIELD_MCP, ["demo", "--json"], { TMPDIR: temporary });
   const { result, logs } = JSON.parse(stdout);
+  assert.ok(result, stdout);
   assert.deepEqual(
     result.output.orders.map(({ order }) => order),
     [1042, 1063, 1088],

@@ -3,6 +3,7 @@
 
 import CDP from "chrome-remote-interface";
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { owned, stop, until } from "./basics.js";
@@ -86,7 +87,8 @@ export class Browser {
   async within(target, work) {
     const session = await this.attach(target);
     try {
-      return await work(session);
+      // Wield may close a tab of its own in answer to what `work` does there.
+      return await Promise.race([work(session), once(session, "disconnect").then(() => {})]);
     } finally {
       await session.close();
     }

@@ -22,8 +22,14 @@ pub async fn browse(args: BrowserArgs, as_json: bool) -> Result<Report, Failure>
     // Without it, Chromium drops the session cookies that many logins rest on when it quits.
     let flags = ["--restore-last-session".into()].into_iter().chain(args.flags).collect();
     let headless = args.headless;
-    let launch =
-        Launch { home: &home, profile: &profile, headless, flags, messages: Stdio::inherit() };
+    let launch = Launch {
+        home: &home,
+        profile: &profile,
+        headless,
+        is_scripted: false,
+        flags,
+        messages: Stdio::inherit(),
+    };
     let mut browser = launch.start().await?;
     let profile = profile.to_string_lossy();
     let outcome = tokio::select! {

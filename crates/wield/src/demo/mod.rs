@@ -51,6 +51,7 @@ pub async fn show(as_json: bool) -> Result<Report, Failure> {
         home: &home,
         profile: &home.browser_profile(),
         headless: !launch::has_display(),
+        is_scripted: true,
         flags: QUIET_FLAGS.into_iter().map(Into::into).chain([shop.login_url().into()]).collect(),
         messages: File::create(&messages)
             .map_err(|e| files::failed("write", &messages, &e))?

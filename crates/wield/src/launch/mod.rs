@@ -24,6 +24,9 @@ pub struct Launch<'a> {
     pub home: &'a Home,
     pub profile: &'a Path,
     pub headless: bool,
+    /// Opens the URLs in `flags` only once the extension is there. That takes the debugging pipe,
+    /// which sites can notice, so it is not for a browser that a person uses.
+    pub is_scripted: bool,
     pub flags: Vec<OsString>,
     /// Where the browser's own messages go.
     pub messages: Stdio,
@@ -65,15 +68,17 @@ impl Launch<'_> {
         let extension = self.home.extension_dir();
         let (mut extensions, mut flags): (Vec<_>, Vec<_>) = (self.flags.into_iter())
             .partition(|flag| flag.as_encoded_bytes().starts_with(LOAD_EXTENSION.as_bytes()));
-        let pipe = if takes_extension_flag(&program, &extension).await {
-            // Only the last such flag counts, so the person's and ours become one.
-            let theirs = extensions.pop();
-            let start = theirs.map_or(LOAD_EXTENSION.into(), |flag| joined(flag, ","));
-            extensions = vec![joined(start, &extension)];
-            None
+        let takes_flag = takes_extension_flag(&program, &extension).await;
+        let pipe = (self.is_scripted || !takes_flag)
+            .then(|| DebuggingPipe::attach(&mut command, &mut flags));
+        let mut pipe = pipe.transpose().map_err(cannot_start)?;
+        if let Some(pipe) = pipe.as_mut().filter(|_| !takes_flag) {
+            pipe.load_extension(&mut command, &extension).map_err(cannot_start)?;
         } else {
-            Some(DebuggingPipe::load(&mut command, &extension, &mut flags).map_err(cannot_start)?)
-        };
+            // Only the last such flag counts, so the person's and ours become one.
+            let start = extensions.pop().map_or(LOAD_EXTENSION.into(), |flag| joined(flag, ","));
+            extensions = vec![joined(start, &extension)];
+        }
         command.args(extensions).args(flags);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(self.messages).kill_on_drop(true);
         let child = command.spawn().map_err(cannot_start)?;

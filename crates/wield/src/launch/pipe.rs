@@ -1,4 +1,4 @@
-//! Loads the extension into a browser that takes no flag for it.
+//! Commands for a starting browser that no flag can give.
 
 use std::ffi::OsString;
 use std::io::{self, PipeWriter, Write};
@@ -16,14 +16,11 @@ pub struct DebuggingPipe {
 }
 
 impl DebuggingPipe {
-    /// Takes the URLs out of `flags`: a page that is loading while the extension arrives stalls.
-    pub fn load(
-        command: &mut Command,
-        extension: &Path,
-        flags: &mut Vec<OsString>,
-    ) -> io::Result<Self> {
+    /// Takes the URLs out of `flags`, to open them later: a page that is loading while the
+    /// extension arrives may stall for good.
+    pub fn attach(command: &mut Command, flags: &mut Vec<OsString>) -> io::Result<Self> {
         let ((their_input, commands), (mut answers, their_output)) = (io::pipe()?, io::pipe()?);
-        command.args(["--remote-debugging-pipe", "--enable-unsafe-extension-debugging"]);
+        command.arg("--remote-debugging-pipe");
         let mappings = vec![
             FdMapping { parent_fd: their_input.into(), child_fd: 3 },
             FdMapping { parent_fd: their_output.into(), child_fd: 4 },
@@ -32,9 +29,12 @@ impl DebuggingPipe {
         std::thread::spawn(move || io::copy(&mut answers, &mut io::sink()));
         let pages =
             flags.extract_if(.., |flag| flag.as_encoded_bytes().starts_with(b"http")).collect();
-        let mut pipe = Self { commands, sent: 0, pages };
-        pipe.send("Extensions.loadUnpacked", &json!({"path": extension.to_string_lossy()}))?;
-        Ok(pipe)
+        Ok(Self { commands, sent: 0, pages })
+    }
+
+    pub fn load_extension(&mut self, command: &mut Command, folder: &Path) -> io::Result<()> {
+        command.arg("--enable-unsafe-extension-debugging");
+        self.send("Extensions.loadUnpacked", &json!({"path": folder.to_string_lossy()}))
     }
 
     pub fn open_pages(&mut self) {
