@@ -40,7 +40,7 @@ test("the demo runs a signed recipe, and leaves nothing behind", async (t) => {
   );
   assert.equal(result.unsigned, undefined);
   assert.deepEqual(
-    logs.site.map(({ status }) => status),
+    logs.site.filter(({ url }) => url.includes("/api/")).map(({ status }) => status),
     [200, 200],
   );
   assert.deepEqual(

@@ -209,7 +209,7 @@ test("find_recipe warms the tab of a clear match, and of no other", async () => 
     2,
   );
   await chain.agent.call("find_recipe", { query: "prices of tulips" });
-  await until("the warmed tab", async () => (await chain.browser.pages(tulips.url)).length === 1);
+  await until("the warmed tab", () => tulips.requests.length > 0);
   assert.deepEqual([roses.urls(), tulips.urls()], [[], ["/"]]);
 });
 
