@@ -66,8 +66,20 @@ async function reloadIfOutdated(wanted) {
   if (wanted === BUILD) return chrome.storage.local.remove("reloadedFor");
   if ((await chrome.storage.local.get("reloadedFor")).reloadedFor === wanted) return;
   await chrome.storage.local.set({ reloadedFor: wanted });
-  await closeOwnTabs();
+  // The browser is still setting this extension up when the bridge says hello.
+  await Promise.all([closeOwnTabs(), keeper, activated()]);
   chrome.runtime.reload();
+}
+
+/** @returns {Promise<void>} */
+function activated() {
+  /** @type {ServiceWorker} */
+  const worker = Reflect.get(self, "serviceWorker");
+  return new Promise((resolve) => {
+    const check = () => worker.state === "activated" && resolve();
+    worker.addEventListener("statechange", check);
+    check();
+  });
 }
 
 // Listening is what makes the browser start this worker: at launch, and when keeper.js calls.
@@ -75,7 +87,7 @@ chrome.runtime.onStartup.addListener(() => {});
 chrome.runtime.onConnect.addListener((port) => {
   if (port.sender?.url !== chrome.runtime.getURL("keeper.html")) port.disconnect();
 });
-chrome.offscreen
+const keeper = chrome.offscreen
   .createDocument({
     url: "keeper.html",
     reasons: ["WORKERS"],

@@ -195,7 +195,13 @@ test("the socket is the owner's alone, and nothing listens on TCP", async () => 
   assert.equal(statSync(path.dirname(socket)).mode & 0o777, 0o700);
   const tcp = ["tcp", "tcp6"].map((table) => readFileSync(`/proc/net/${table}`, "utf8")).join("");
   for (const pid of [await chain.wield.bridgePid(), chain.agent.pid]) {
-    const links = readdirSync(`/proc/${pid}/fd`).map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`));
+    const links = readdirSync(`/proc/${pid}/fd`).flatMap((fd) => {
+      try {
+        return readlinkSync(`/proc/${pid}/fd/${fd}`);
+      } catch {
+        return []; // It was closed just now.
+      }
+    });
     const inodes = links.flatMap((link) => /^socket:\[(\d+)\]/.exec(link)?.[1] ?? []);
     assert.ok(inodes.length > 0 && inodes.every((inode) => !tcp.includes(` ${inode} `)));
   }
