@@ -127,7 +127,7 @@ test("the extensions page shows no warning or error for Wield, also after a run"
   await ask(`updateExtensionConfiguration({ extensionId: ${id}, errorCollection: true })`);
   const pid = await wield.bridgePid();
   await ask(`reload(${id})`);
-  await until("the reload", async () => ![pid, undefined].includes(await wield.bridgePid()));
+  await wield.newBridge(pid);
   assert.equal((await agent.run("test/echo", { value: "x" })).ok, true);
   const info = await ask(`getExtensionInfo(${id})`);
   assert.deepEqual([info.installWarnings, info.manifestErrors, info.runtimeErrors].flat(), []);

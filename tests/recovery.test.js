@@ -17,8 +17,6 @@ import { WIELD, WIELD_MCP, Wield, capMemory } from "./support/wield.js";
 const chain = sharedChain();
 const echo = async (agent, value = "x") =>
   assertOutput(await agent.run("test/echo", { value }), { value });
-const newBridge = (wield, old) =>
-  until("a new bridge", async () => ![old, undefined].includes(await wield.bridgePid()));
 
 test("an agent that starts first is told the fix, and then follows the browser as it comes and goes", async (t) => {
   const wield = Wield.for(t);
@@ -61,7 +59,7 @@ for (const [what, die] of Object.entries(deaths)) {
     await held();
     await die(pid);
     assertOutput(await result, { value: "again" });
-    await newBridge(chain.wield, pid);
+    await chain.wield.newBridge(pid);
     await echo(chain.agent);
     assert.equal((await chain.browser.pages(site.url)).length, 1);
     assert.equal(readdirSync(path.join(chain.wield.home, "run")).length, 1);
@@ -79,7 +77,7 @@ test("an idle service worker that is stopped comes back with no click", async (t
   // Any tab that is still loading would wake it too.
   await browser.navigate((await browser.pages(""))[0], "about:blank");
   await browser.stopWorker();
-  await newBridge(wield, pid);
+  await wield.newBridge(pid);
   await echo(agent);
 });
 

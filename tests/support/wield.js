@@ -6,7 +6,7 @@ import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { ROOT, scratch } from "./basics.js";
+import { ROOT, scratch, until } from "./basics.js";
 import { Browser } from "./browser.js";
 
 const BIN_DIR = process.env.RELEASE_DIR ?? path.join(ROOT, "target/release");
@@ -108,6 +108,11 @@ export class Wield {
 
   async bridgePid() {
     return (await this.json("status")).browser.profiles[0]?.bridge_pid;
+  }
+
+  /** Waits for another bridge than the process `old`. */
+  newBridge(old) {
+    return until("a new bridge", async () => ![old, undefined].includes(await this.bridgePid()));
   }
 
   async siteLog() {

@@ -145,10 +145,10 @@ impl Run {
             (_, Some(to)) => return Err(failures::redirected_away(step, to.ok().as_ref())),
             (reading, None) => reading?,
         };
-        self.extracted_bytes = (weight(&reading.extracted)
-            .map(|bytes| bytes + self.extracted_bytes))
-        .filter(|total| *total <= limits::EXTRACTED_BYTES)
-        .ok_or_else(|| failures::extracts_too_much(step))?;
+        match weight(&reading.extracted).map(|bytes| bytes + self.extracted_bytes) {
+            Some(total) if total <= limits::EXTRACTED_BYTES => self.extracted_bytes = total,
+            _ => return Err(failures::extracts_too_much(step)),
+        }
         if let (Some(cursor), Some(paginate)) = (reading.next, &step.paginate) {
             let pages = flight.place + 1;
             if pages < paginate.max_pages {

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::{Value, json};
 use wield_engine::{Outcome, Outgoing, Progress, Response, Run};
 use wield_recipe::{ErrorCode, Failure, Instance, Recipe, Target};
@@ -221,8 +222,9 @@ fn expectations_are_tried_in_the_order_of_the_format() {
 
 #[test]
 fn a_run_cannot_keep_more_than_its_limit() {
-    let cap = rustix::process::Rlimit { current: Some(1 << 30), maximum: Some(1 << 30) };
-    rustix::process::setrlimit(rustix::process::Resource::Data, cap).unwrap();
+    for (resource, most) in [(Resource::Data, 1 << 30), (Resource::Cpu, 120)] {
+        setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) }).unwrap();
+    }
     let steps = json!([step("a", "/a", json!({"for_each": "params.a"}))]);
     let dense =
         Response { body: format!("{{\"v\": [{}0]}}", "0,".repeat(500_000)).into(), ..echo("/") };

@@ -143,8 +143,10 @@ impl Log {
             let text = text::decode_file(&bytes)
                 .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
             for line in text.rsplit(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
+                if tail.entries.len() == count {
+                    break;
+                }
                 match serde_json::from_str(line) {
-                    _ if tail.entries.len() == count => break,
                     Ok(entry) => tail.entries.push(entry),
                     Err(_) => tail.damaged_lines += 1,
                 }
