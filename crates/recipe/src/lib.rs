@@ -13,6 +13,7 @@ mod id;
 pub mod json;
 pub mod limits;
 mod origin;
+pub mod pattern;
 mod recipe;
 pub mod request;
 mod schema;
