@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use regex::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+use regex_syntax::hir::{Capture, Hir, HirKind, Repetition};
 
 use crate::text::shorten;
 
@@ -14,11 +15,15 @@ const COMPILED_BYTES: usize = 2 << 20;
 /// A regular expression that picks one piece out of each match: the first group, or the whole
 /// match if it has no group.
 #[derive(Clone, Debug)]
-pub struct Pattern(Regex);
+pub struct Pattern {
+    source: String,
+    regex: Regex,
+    breadth: usize,
+}
 
 impl Pattern {
     pub fn as_str(&self) -> &str {
-        self.0.as_str()
+        &self.source
     }
 
     /// `None` if nothing matches, or if the first group takes no part in the match.
@@ -28,8 +33,17 @@ impl Pattern {
 
     /// One item for each match: `None` where the first group takes no part in it.
     pub fn all<'t>(&self, text: &'t str) -> impl Iterator<Item = Option<&'t str>> {
-        let group = usize::from(self.0.captures_len() > 1);
-        self.0.captures_iter(text).map(move |found| found.get(group).map(|piece| piece.as_str()))
+        let group = usize::from(self.regex.captures_len() > 1);
+        self.regex.captures_iter(text).map(move |found| text.get(found.get_group(group)?.range()))
+    }
+
+    /// The most steps that finding one match can take for each byte of text.
+    pub fn breadth(&self) -> usize {
+        self.breadth
+    }
+
+    pub(crate) fn compiled_bytes(&self) -> usize {
+        self.regex.memory_usage()
     }
 }
 
@@ -37,20 +51,57 @@ impl FromStr for Pattern {
     type Err = String;
 
     fn from_str(source: &str) -> Result<Self, String> {
-        let invalid =
-            |why| format!("the pattern `{}` {why}", shorten(source, 80).replace('\n', " "));
+        let invalid = |why: &str| {
+            format!("the pattern `{}` {why}", shorten(source, 80).replace(['\n', '\r'], " "))
+        };
         if source.len() > SOURCE_BYTES {
-            return Err(invalid(format!("is longer than {SOURCE_BYTES} bytes")));
+            return Err(invalid(&format!("is longer than {SOURCE_BYTES} bytes")));
         }
-        let compiled = RegexBuilder::new(source).size_limit(COMPILED_BYTES).build();
-        compiled.map(Self).map_err(|error| invalid(explain(&error)))
+        let tree = regex_syntax::parse(source).map_err(|error| invalid(&explain(&error)))?;
+        let tree = without_later_groups(tree);
+        let regex = Regex::builder()
+            .configure(Regex::config().nfa_size_limit(Some(COMPILED_BYTES)))
+            .build_from_hir(&tree)
+            .map_err(|_| invalid("is too large: use `+` for a count, or `[a-z]` for `\\w`"))?;
+        Ok(Self { source: source.to_owned(), regex, breadth: breadth(&tree) })
     }
 }
 
-fn explain(error: &regex::Error) -> String {
-    let regex::Error::Syntax(drawing) = error else {
-        return "is too large: use `+` for a counted repetition, or `[a-z]` for `\\w`".to_owned();
-    };
+fn explain(error: &regex_syntax::Error) -> String {
+    let drawing = error.to_string();
     let reason = drawing.lines().last().unwrap_or_default().trim_start_matches("error: ");
     format!("is not valid: {reason} (patterns have no look-around and no backreferences)")
+}
+
+/// Nothing reads them, and a search would keep a copy of each for every state of the pattern.
+fn without_later_groups(tree: Hir) -> Hir {
+    if tree.properties().explicit_captures_len() == 0 {
+        return tree;
+    }
+    let inner = |sub: Box<Hir>| Box::new(without_later_groups(*sub));
+    let each = |parts: Vec<Hir>| parts.into_iter().map(without_later_groups).collect();
+    match tree.into_kind() {
+        HirKind::Capture(group) if group.index > 1 => without_later_groups(*group.sub),
+        HirKind::Capture(group) => Hir::capture(Capture { sub: inner(group.sub), ..group }),
+        HirKind::Repetition(many) => Hir::repetition(Repetition { sub: inner(many.sub), ..many }),
+        HirKind::Concat(parts) => Hir::concat(each(parts)),
+        HirKind::Alternation(parts) => Hir::alternation(each(parts)),
+        // The other kinds hold no group, and were returned above.
+        _ => Hir::empty(),
+    }
+}
+
+/// How many places in the pattern a search can be at, all at once.
+fn breadth(tree: &Hir) -> usize {
+    match tree.kind() {
+        // Attempts overlap inside a word only where its first letter comes again.
+        HirKind::Literal(word) => {
+            word.0.iter().filter(|byte| Some(*byte) == word.0.first()).count()
+        }
+        HirKind::Repetition(many) => {
+            let copies = many.max.unwrap_or(many.min).max(1) as usize;
+            copies.saturating_mul(breadth(&many.sub)).saturating_add(1)
+        }
+        kind => kind.subs().iter().map(breadth).fold(1, usize::saturating_add),
+    }
 }

@@ -174,7 +174,6 @@ fn parts_that_this_version_lacks_parse_and_are_refused_by_name() {
         ("/tokens", json!({"csrf": {"cookie": "csrf"}}), "`tokens`"),
         ("/steps/0/request/method", json!("POST"), "the method POST"),
         ("/steps/0/extract", json!({"regex": {"a": "(a)"}}), "the reader `regex`"),
-        ("/output/value", json!("trim(params.query)"), "the function trim()"),
     ] {
         let failure = parse(&with(pointer, value)).check_runnable().unwrap_err();
         assert!(failure.code == ErrorCode::RecipeInvalid && failure.message.contains(words));

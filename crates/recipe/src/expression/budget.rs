@@ -6,7 +6,7 @@ use super::EvaluationError;
 use crate::limits;
 
 const OPERATION_COST: usize = 8;
-const VALUE_COST: usize = size_of::<Value>();
+pub(super) const VALUE_COST: usize = size_of::<Value>();
 
 /// What one evaluation may still spend. Work is paid for before it is done.
 pub(super) struct Budget(usize);
@@ -23,6 +23,10 @@ impl Budget {
     pub fn spend(&mut self, cost: usize) -> Result<(), EvaluationError> {
         self.0 = self.0.checked_sub(cost).ok_or(EvaluationError::TooCostly)?;
         Ok(())
+    }
+
+    pub fn spend_each(&mut self, count: usize, cost: usize) -> Result<(), EvaluationError> {
+        self.spend(count.saturating_mul(cost))
     }
 
     pub fn operation(&mut self) -> Result<(), EvaluationError> {

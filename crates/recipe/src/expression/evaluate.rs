@@ -6,13 +6,14 @@ use serde_json::{Map, Value};
 
 use super::EvaluationError::{self, Mismatch};
 use super::budget::Budget;
+use super::functions::Patterns;
 
-type Outcome<'a> = Result<Cow<'a, Value>, EvaluationError>;
+pub(super) type Outcome<'a> = Result<Cow<'a, Value>, EvaluationError>;
 
-const NULL: Cow<'static, Value> = Borrowed(&Value::Null);
+pub(super) const NULL: Cow<'static, Value> = Borrowed(&Value::Null);
 
 pub(super) fn evaluate(ast: &Ast, data: &Value) -> Result<Value, EvaluationError> {
-    let mut evaluator = Evaluator { budget: Budget::new() };
+    let mut evaluator = Evaluator { budget: Budget::new(), patterns: Patterns::default() };
     let result = evaluator.own(ast, data, None)?;
     // Values that were only moved into one another have not had their depth checked yet.
     Budget::new().visit(&result)?;
@@ -21,6 +22,7 @@ pub(super) fn evaluate(ast: &Ast, data: &Value) -> Result<Value, EvaluationError
 
 pub(super) struct Evaluator {
     pub budget: Budget,
+    pub patterns: Patterns,
 }
 
 /// The variables of one `let`, inside those of the `let` around it.
@@ -88,11 +90,15 @@ impl Evaluator {
             Ast::Projection { lhs, rhs, .. } => self.project(lhs, rhs, data, scope),
             Ast::MultiList { .. } | Ast::MultiHash { .. } if data.is_null() => Ok(NULL),
             Ast::MultiList { elements, .. } => {
-                let values = elements.iter().map(|element| self.own(element, data, scope));
-                values.collect::<Result<_, _>>().map(Owned)
+                // `collect` would make room for four values, which nothing pays for.
+                let mut values = Vec::with_capacity(elements.len());
+                for element in elements {
+                    values.push(self.own(element, data, scope)?);
+                }
+                Ok(Owned(values.into()))
             }
             Ast::MultiHash { elements, .. } => self.object(elements, data, scope),
-            Ast::Function { name, args, .. } => self.call(name, args, data, scope).map(Owned),
+            Ast::Function { name, args, .. } => self.call(name, args, data, scope),
             Ast::Expref { .. } => Err(Mismatch("`&` stands only before a function's key".into())),
             Ast::VariableRef { name, .. } => self.variable(name, scope),
             Ast::Let { bindings, expr, .. } => {
