@@ -208,9 +208,11 @@ fn hostile_input_takes_linear_time() {
 #[test]
 fn many_groups_take_no_more_memory_than_one() {
     cap_memory_and_time();
-    let pattern = format!("{}[ab]{{20000}}|c", "(a?)".repeat(500));
-    let patterns: Value = (0..8).map(|number| format!("{pattern}|{number}")).collect();
-    assert!(evaluate("@[*].regex_extract('c', @)", &patterns).is_ok());
+    let pattern = format!("{}c|[bd]{{20000}}", "(a?)".repeat(500));
+    let patterns: Value = (0..4).map(|number| format!("{pattern}|{number}")).collect();
+    // Long enough for the engine that tracks every group in every state.
+    let source = format!("@[*].regex_extract('{}c', @)", "a".repeat(150));
+    assert_eq!(evaluate(&source, &patterns), Ok(json!(vec!["a"; 4])));
 }
 
 #[test]

@@ -100,7 +100,12 @@ impl<'a> Call<'a, '_> {
         let Ast::Expref { ast, .. } = &self.args[index] else {
             return Err(Mismatch(self.function.missing_ampersand(index)));
         };
-        elements.iter().map(|element| self.evaluator.own(ast, element, self.scope)).collect()
+        // `collect` would make room for four values at least, which nothing pays for.
+        let mut keys = Vec::with_capacity(elements.len());
+        for element in elements {
+            keys.push(self.evaluator.own(ast, element, self.scope)?);
+        }
+        Ok(keys)
     }
 
     pub fn as_text<'v>(&self, index: usize, value: &'v Value) -> Checked<&'v str> {
