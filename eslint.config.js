@@ -14,7 +14,14 @@ export default [
   },
   {
     files: ["extension/**"],
-    languageOptions: { globals: { ...globals.browser, chrome: "readonly" } },
+    languageOptions: {
+      globals: {
+        ...globals.browser,
+        chrome: "readonly",
+        wieldTokens: "readonly",
+        wieldRedact: "readonly",
+      },
+    },
     rules: { "no-new-func": "error" },
   },
   { ignores: ["extension/**"], languageOptions: { globals: globals.node } },

@@ -1,5 +1,5 @@
-// The only code that runs in a site's tab. It lives in the extension's isolated world, where the
-// page cannot see or call it, and it listens to nothing but its port to the service worker.
+// Makes the requests in a site's tab. It lives in the extension's isolated world, where the page
+// cannot see or call it, and it listens to nothing but its port to the service worker.
 
 /** @import { Answer, FromTab, ToTab } from "./messages.js" */
 
@@ -32,6 +32,11 @@ export function serveInTab(portName, origin) {
       if (message.type === "ping") send({ type: "pong" });
       if (message.type === "abort") underWay.get(message.marker)?.abort();
       if (message.type === "fetch") send(await exchange(message));
+      if (message.type === "redact") {
+        const { marker, tokens, text } = message;
+        const secrets = [...wieldTokens.secretsOf(tokens), ...tokens.fromSteps];
+        send({ type: "redacted", marker, text: redactText(text, secrets) });
+      }
     });
     port.onDisconnect.addListener(() => underWay.forEach((request) => request.abort()));
 
@@ -45,15 +50,20 @@ export function serveInTab(portName, origin) {
    * @param {ToTab & { type: "fetch" }} order
    * @returns {Promise<FromTab>}
    */
-  async function exchange({ marker, request, notAfter, mostBytes }) {
-    if (Date.now() > notAfter) return { type: "late", marker };
+  async function exchange({ marker, request: draft, tokens, notAfter, mostBytes }) {
     const controller = new AbortController();
     underWay.set(marker, controller);
     try {
+      const request = tokens ? await wieldTokens.fill(draft, tokens) : draft;
+      if ("trouble" in request) return { type: "unsent", marker, ...request };
+      if (Date.now() > notAfter) return { type: "late", marker };
+      // Read before and after, since the answer may set a new value and echo the old.
+      if (tokens) wieldTokens.secretsOf(tokens);
       // Parsed with no base, so that the page's <base> has no say.
       const response = await fetch(new URL(`${request.url}#${marker}`), {
         method: request.method,
         headers: request.headers,
+        body: request.body,
         credentials: request.credentials,
         redirect: "manual",
         cache: "no-store",
@@ -66,17 +76,31 @@ export function serveInTab(portName, origin) {
         controller.abort();
         return { type: "tooLarge", marker, status };
       }
-      const headers = [...response.headers];
-      return {
-        type: "answer",
-        marker,
-        answer: { status, headers, body: encode(bytes), size: bytes.length },
-      };
+      const secrets = tokens ? wieldTokens.secretsOf(tokens) : [];
+      /** @type {[string, string][]} */
+      const headers = [...response.headers].map(([name, value]) => [
+        redactText(
+          name,
+          secrets.map((secret) => secret.toLowerCase()),
+        ),
+        redactText(value, secrets),
+      ]);
+      const body = encode(secrets.length > 0 ? wieldRedact(bytes, secrets) : bytes);
+      return { type: "answer", marker, answer: { status, headers, body, size: bytes.length } };
     } catch {
       return { type: "opaque", marker };
     } finally {
       underWay.delete(marker);
     }
+  }
+
+  /**
+   * @param {string} text
+   * @param {string[]} secrets
+   */
+  function redactText(text, secrets) {
+    if (secrets.length === 0) return text;
+    return new TextDecoder().decode(wieldRedact(new TextEncoder().encode(text), secrets));
   }
 
   /**

@@ -3,6 +3,7 @@
 export const LOOP_ITERATIONS = 20;
 export const REQUESTS = 40;
 export const REQUEST_LINE_BYTES = 16 * 1024;
+export const REQUEST_BODY_BYTES = 5 * 1024 * 1024;
 export const RESPONSE_BYTES = 5 * 1024 * 1024;
 // A little over the run's 60 seconds, so that the bridge words the error.
 export const RUN_MS = 62_000;

@@ -61,6 +61,7 @@ export interface Recipe {
     origins: string[];
     start_path?: string | null;
   };
+  tokens?: Record<string, Partial<Record<PageToken["store"] | "path", string | null>>> | null;
   steps: { id: string; write?: boolean; for_each?: unknown; paginate?: unknown }[];
 }
 
@@ -79,7 +80,54 @@ export interface HttpRequest {
   method: string;
   url: string;
   headers: [string, string][];
+  body: string | null;
   credentials: "include" | "omit";
+}
+
+/** The field of a step's request that gives its body. */
+export type BodyKind = "body" | "form" | "multipart" | "text";
+
+export interface Draft {
+  /** With a mark for each of the page's tokens. */
+  request: HttpRequest;
+  loggedUrl: string;
+  /** Left out if the recipe has none. */
+  tokens?: Tokens;
+}
+
+export interface Tokens {
+  inPage: PageToken[];
+  /** The values of those that steps have extracted. */
+  fromSteps: string[];
+  bodyKind?: BodyKind;
+}
+
+export interface PageToken {
+  name: string;
+  mark: string;
+  store: "cookie" | "local_storage" | "session_storage";
+  key: string;
+  isPrefix: boolean;
+  path: string | null;
+}
+
+export interface TokenTrouble {
+  token: string;
+  trouble: "missing" | "ambiguous" | "unusable";
+}
+
+export interface TokenTools {
+  fill(request: HttpRequest, tokens: Tokens): Promise<HttpRequest | TokenTrouble>;
+  /** The values that the page's tokens have, and those that they lately had. */
+  secretsOf(tokens: Tokens): string[];
+}
+
+export type Redact = (bytes: Uint8Array, secrets: string[]) => Uint8Array;
+
+// In a tab's isolated world, once in-tab-tokens.js and in-tab-redaction.js are there.
+declare global {
+  var wieldTokens: TokenTools;
+  var wieldRedact: Redact;
 }
 
 export interface Answer {
@@ -87,16 +135,28 @@ export interface Answer {
   headers: [string, string][];
   body: { text: string } | { base64: string };
   size: number;
+  /** Where a redirect leads. Unlike the header `location`, it may hold tokens. */
+  target?: string;
 }
 
 export type ToTab =
-  | { type: "fetch"; marker: string; request: HttpRequest; notAfter: number; mostBytes: number }
+  | {
+      type: "fetch";
+      marker: string;
+      request: HttpRequest;
+      tokens?: Tokens;
+      notAfter: number;
+      mostBytes: number;
+    }
+  | { type: "redact"; marker: string; text: string; tokens: Tokens }
   | { type: "abort"; marker: string }
   | { type: "ping" };
 
 export type FromTab =
   | { type: "ready" | "pong" }
   | { type: "answer"; marker: string; answer: Answer }
+  | { type: "redacted"; marker: string; text: string }
+  | ({ type: "unsent"; marker: string } & TokenTrouble)
   | { type: "tooLarge"; marker: string; status: number }
   // A redirect or a failure. `fetch` hides the details of both.
   | { type: "opaque"; marker: string }

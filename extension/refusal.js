@@ -12,3 +12,10 @@ export class Refusal extends Error {
 
 /** The tab closed, navigated or stopped answering. A read may be tried again in another. */
 export class TabLost extends Error {}
+
+/** The tab lacks a token, so nothing was sent. The bridge adds the link to log in at. */
+export class TokenMissing extends Refusal {
+  constructor() {
+    super("login_required", "The page has no token.");
+  }
+}

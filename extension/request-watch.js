@@ -96,9 +96,8 @@ export class RequestWatch {
    * @param {string} [redirectUrl]
    */
   #tell(url, status, redirectUrl) {
-    /** @type {[string, string][]} */
-    const headers = redirectUrl ? [["location", redirectUrl.split("#")[0]]] : [];
-    this.#listenerOf(url)?.settle({ status, headers, body: { text: "" }, size: 0 });
+    const target = redirectUrl?.split("#")[0];
+    this.#listenerOf(url)?.settle({ status, headers: [], body: { text: "" }, size: 0, target });
   }
 
   /** @param {string} url */

@@ -1,22 +1,22 @@
 // Builds a step's request from the signed recipe and the values of its holes. The twin of
-// crates/recipe/src/request.rs: tests/vectors/requests.json keeps the two equal.
+// crates/recipe/src/request: tests/vectors/requests.json keeps the two equal.
 
-import { REQUEST_LINE_BYTES } from "./limits.js";
-import { fill, fillText, partsOf, scalarText } from "./template.js";
+import { buildBody } from "./body.js";
+import { REQUEST_BODY_BYTES, REQUEST_LINE_BYTES } from "./limits.js";
+import { elementsOf, fieldsOf, membersOf, partsOf, scalarText } from "./template.js";
+import { escape, urlEncoded } from "./urls.js";
 
 /** @import { Exact } from "./exact-json.js" */
 /** @import { HttpRequest, Site } from "./messages.js" */
 /** @import { Holes } from "./template.js" */
 
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 // What Fetch forbids, and the headers that make a server treat a request as another method.
-const FORBIDDEN_HEADER = new RegExp(
-  "^(accept-(charset|encoding)|access-control-request-(headers|method)|connection|" +
-    "content-length|cookie2?|date|dnt|expect|host|keep-alive|origin|referer|set-cookie|te|" +
-    "trailer|transfer-encoding|upgrade|via|x-http-method(-override)?|x-method-override|" +
-    "proxy-.*|sec-.*)$",
-  "i",
-);
+const FORBIDDEN_HEADERS =
+  "accept-(charset|encoding)|access-control-request-(headers|method)|connection|" +
+  "content-length|cookie2?|date|dnt|expect|host|keep-alive|origin|referer|set-cookie|te|" +
+  "trailer|transfer-encoding|upgrade|via|x-http-method(-override)?|x-method-override|" +
+  "proxy-.*|sec-.*";
+export const ALLOWED_HEADER = new RegExp(`^(?!(${FORBIDDEN_HEADERS})$)[\\w!#$%&'*+.^\`|~-]+$`, "i");
 
 /**
  * @param {Map<string, Exact>} request A step's `request`.
@@ -27,26 +27,44 @@ const FORBIDDEN_HEADER = new RegExp(
 export function buildRequest(request, site, holes) {
   let url = fillUrl(scalarText(request.get("url")), holes);
   if (url.startsWith("/")) url = site.url + url;
-  for (const [name, value] of members(request.get("query"), holes)) {
-    for (const element of elements(value).filter((element) => element !== null)) {
-      url += `${url.includes("?") ? "&" : "?"}${escape(name)}=${escape(scalarText(element))}`;
-    }
-  }
+  const query = urlEncoded(fieldsOf(request.get("query"), holes));
+  if (query) url += (url.includes("?") ? "&" : "?") + query;
   if (!isAllowed(url, site)) throw new Error("the URL is not on an origin that the site lists");
 
+  const given = membersOf(request.get("headers"), holes).filter(([, value]) => value !== null);
   /** @type {[string, string][]} */
-  const headers = members(request.get("headers"), holes).map(([name, value]) => {
-    if (!HEADER_NAME.test(name) || FORBIDDEN_HEADER.test(name)) {
-      throw new Error("a header's name is not allowed");
-    }
+  const headers = given.map(([name, value]) => {
+    if (!ALLOWED_HEADER.test(name)) throw new Error("a header's name is not allowed");
     if (/[^\t -~]/.test(scalarText(value))) throw new Error("a header is not printable ASCII");
     return [name, scalarText(value)];
   });
-  const isTooLong = (/** @type {string} */ text) =>
-    new TextEncoder().encode(text).length > REQUEST_LINE_BYTES;
-  if ([url, ...headers.flat()].some(isTooLong)) throw new Error("the URL or a header is too long");
+  const size = (/** @type {string} */ text) => new TextEncoder().encode(text).length;
+  if ([url, ...headers.flat()].some((line) => size(line) > REQUEST_LINE_BYTES)) {
+    throw new Error("the URL or a header is too long");
+  }
+  const [type, body = null] = buildBody(request, holes);
+  if (body && size(body) > REQUEST_BODY_BYTES) throw new Error("the body is too long");
+  if (type && !headers.some(([name]) => /^content-type$/i.test(name))) {
+    headers.push(["Content-Type", type]);
+  }
   const credentials = request.get("credentials") === "omit" ? "omit" : "include";
-  return { method: scalarText(request.get("method")), url, headers, credentials };
+  return { method: scalarText(request.get("method")), url, headers, body, credentials };
+}
+
+/**
+ * The request that follows a redirect.
+ * @param {HttpRequest} from
+ * @param {number} status
+ * @param {string} url
+ * @returns {HttpRequest}
+ */
+export function redirected(from, status, url) {
+  // As in Fetch, credentials that were meant for one origin do not travel to another.
+  const stays = new URL(from.url).origin === new URL(url).origin;
+  const headers = from.headers.filter(([name]) => stays || !/^authorization$/i.test(name));
+  if (status > 303 || /^(GET|HEAD)$/.test(from.method)) return { ...from, url, headers };
+  const rest = headers.filter(([name]) => !/^content-/i.test(name));
+  return { ...from, method: "GET", url, headers: rest, body: null };
 }
 
 /**
@@ -80,36 +98,9 @@ function fillUrl(template, holes) {
 
 /** @param {Exact | undefined} value */
 function segments(value) {
-  const texts = elements(value ?? null).map(scalarText);
+  const texts = elementsOf(value ?? null).map(scalarText);
   if (texts.length === 0 || texts.some((text) => ["", ".", ".."].includes(text))) {
     throw new Error("a path segment is empty, '.' or '..'");
   }
   return texts.map(escape).join("/");
-}
-
-/**
- * The members in their order, without those that came to null.
- * @param {Exact | undefined} object
- * @param {Holes} holes
- * @returns {[string, Exact][]}
- */
-function members(object, holes) {
-  return [...(object instanceof Map ? object : [])].flatMap(([name, shape]) => {
-    const value = fill(shape, holes);
-    return value === null ? [] : [[fillText(name, holes), value]];
-  });
-}
-
-/** @param {Exact} value */
-function elements(value) {
-  return Array.isArray(value) ? value : [value];
-}
-
-/**
- * Everything but what RFC 3986 calls unreserved.
- * @param {string} text
- */
-function escape(text) {
-  const hex = (/** @type {string} */ letter) => letter.charCodeAt(0).toString(16).toUpperCase();
-  return encodeURIComponent(text).replace(/[!'()*]/g, (letter) => `%${hex(letter)}`);
 }

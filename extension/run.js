@@ -1,16 +1,16 @@
 // The gate. Every request to a site passes through here, and only a signed recipe's get through.
 
-import { parseExactly } from "./exact-json.js";
+import { Drafter } from "./draft.js";
 import { LOOP_ITERATIONS, REQUESTS, RUN_MS } from "./limits.js";
 import { Refusal, TabLost } from "./refusal.js";
-import { buildRequest, isAllowed } from "./request.js";
+import { isAllowed, redirected } from "./request.js";
 import { releaseTab, withTab } from "./tabs.js";
 import { admit, readTrust } from "./trust.js";
-import { withoutQueryValues } from "./urls.js";
+import { originOf, withoutQueryValues } from "./urls.js";
 
-/** @import { Answer, Begin, Exchange, HttpRequest, Recipe, Site } from "./messages.js" */
+/** @import { Answer, Begin, Draft, Exchange, Recipe, Site } from "./messages.js" */
 /** @import { Log, ToBridge, TrustFile } from "./messages.js" */
-/** @typedef {{ recipe: Recipe, site: Site }} Admitted */
+/** @typedef {{ recipe: Recipe, site: Site, drafter: Drafter }} Admitted */
 
 const MOST_TRIES = 4;
 
@@ -23,7 +23,7 @@ export class Run {
   #requests = 0;
   /** @type {Map<string, number>} */
   #turns = new Map();
-  /** @type {Map<number, { from: HttpRequest, to: string }>} By the request that met them. */
+  /** @type {Map<number, Draft>} What would follow each redirect, by the request that met it. */
   #redirects = new Map();
 
   /**
@@ -43,12 +43,11 @@ export class Run {
    * @param {string} holes
    */
   fetch(id, stepId, holes) {
-    this.#ifAdmitted(async ({ recipe, site }) => {
+    this.#ifAdmitted(async ({ recipe, site, drafter }) => {
       const position = recipe.steps.findIndex((step) => step.id === stepId);
       if (position < 0) throw new Refusal("recipe_invalid", "The recipe has no such step.");
       this.#countTurn(recipe.steps[position]);
-      const request = requestOf(this.#begin.signed.body, position, site, holes);
-      await this.#exchange(id, site, request, request.url);
+      await this.#exchange(id, site, drafter.draft(position, holes));
     });
   }
 
@@ -61,15 +60,11 @@ export class Run {
     this.#ifAdmitted(async ({ site }) => {
       const redirect = this.#redirects.get(after);
       this.#redirects.delete(after);
-      if (!redirect || !isAllowed(redirect.to, site)) {
+      if (!redirect || !isAllowed(redirect.request.url, site)) {
         const message = "The extension refused a redirect to an origin that is not listed.";
         throw new Refusal("origin_blocked", `${message} Nothing was sent there.`);
       }
-      const { from, to } = redirect;
-      // As in Fetch, credentials that were meant for one origin do not travel to another.
-      const stays = new URL(from.url).origin === new URL(to).origin;
-      const headers = from.headers.filter(([name]) => stays || !/^authorization$/i.test(name));
-      await this.#exchange(id, site, { ...from, url: to, headers }, withoutQueryValues(to));
+      await this.#exchange(id, site, redirect);
     });
   }
 
@@ -89,21 +84,22 @@ export class Run {
   /**
    * @param {number} id
    * @param {Site} site
-   * @param {HttpRequest} request
-   * @param {string} loggedUrl
+   * @param {Draft} draft
    */
-  async #exchange(id, site, request, loggedUrl) {
-    const { method } = request;
-    if (method !== "GET" && method !== "HEAD") throw writeRefusal();
+  async #exchange(id, site, draft) {
+    const { method } = draft.request;
+    // A POST may be a read, and the signed recipe has said that it is.
+    if (!["GET", "HEAD", "POST"].includes(method)) throw writeRefusal();
     this.#countRequest();
-    const answer = await this.#tryTabs(site, request, loggedUrl);
-    const { status, headers, body, size } = answer;
-    const location = headers.find(([name]) => name === "location")?.[1];
-    if (status >= 300 && status < 400 && location) {
-      this.#redirects.set(id, { from: request, to: location });
+    const { status, headers, body, size, target } = await this.#tryTabs(site, draft);
+    if (target && URL.canParse(target)) {
+      const request = redirected(draft.request, status, target);
+      const shown = URL.parse(headers[0][1])?.href ?? new URL(target).origin;
+      const loggedUrl = originOf(shown) ? withoutQueryValues(shown) : shown;
+      this.#redirects.set(id, { ...draft, request, loggedUrl });
     }
     this.#send({
-      log: this.#signedOff({ method, url: loggedUrl, status, size }),
+      log: this.#signedOff({ method, url: draft.loggedUrl, status, size }),
       run: this.#begin.run,
       reply: { response: { request: id, status, headers, body } },
     });
@@ -112,11 +108,11 @@ export class Run {
   /**
    * Only reads get here, so a lost tab costs no more than another try.
    * @param {Site} site
-   * @param {HttpRequest} request
-   * @param {string} url As it is logged.
+   * @param {Draft} draft
    * @returns {Promise<Answer>}
    */
-  async #tryTabs(site, request, url) {
+  async #tryTabs(site, draft) {
+    const { request, loggedUrl: url } = draft;
     const { signal } = this.#ended;
     /** @type {(status: number | null, note: string, method?: string) => void} */
     const logFailure = (status, note, method = request.method) =>
@@ -128,7 +124,7 @@ export class Run {
       try {
         return await withTab(site, this.#log, (link) => {
           // A tab that is lost twice keeps reloading, so the next try takes another.
-          return link.fetch(request, { signal, logFailure, logPreflight, shunIfLost: tries > 1 });
+          return link.fetch(draft, { signal, logFailure, logPreflight, shunIfLost: tries > 1 });
         });
       } catch (error) {
         if (!(error instanceof TabLost) || tries === MOST_TRIES) throw error;
@@ -140,7 +136,7 @@ export class Run {
   #countTurn(step) {
     const turns = (this.#turns.get(step.id) ?? 0) + 1;
     this.#turns.set(step.id, turns);
-    const most = step.for_each || step.paginate ? LOOP_ITERATIONS : 1;
+    const most = LOOP_ITERATIONS ** [step.for_each, step.paginate].filter(Boolean).length;
     if (turns > most) {
       throw new Refusal("limit_exceeded", `A step may be sent ${most} times in a run, no more.`);
     }
@@ -190,10 +186,8 @@ async function admitRun(begin) {
     );
   }
   const origin = new URL(url).origin;
-  return {
-    recipe,
-    site: { url, origin, origins, startPath, requiresLogin: recipe.requires_login },
-  };
+  const site = { url, origin, origins, startPath, requiresLogin: recipe.requires_login };
+  return { recipe, site, drafter: new Drafter(begin.signed.body, recipe, site) };
 }
 
 /**
@@ -211,23 +205,6 @@ function addressesOf({ site }, name, trusted) {
     throw new Refusal("site_not_added", `The extension knows no such instance. ${fix}`);
   }
   return { url: bound.url, origins: [new URL(bound.url).origin, ...(bound.more_origins ?? [])] };
-}
-
-/**
- * @param {string} body The signed recipe.
- * @param {number} position Of the step.
- * @param {Site} site
- * @param {string} holes
- */
-function requestOf(body, position, site, holes) {
-  try {
-    /** @type {any[]} */
-    const [recipe, values] = [parseExactly(body), parseExactly(holes)];
-    return buildRequest(recipe.get("steps")[position].get("request"), site, values);
-  } catch (error) {
-    const cause = /** @type {Error} */ (error).message;
-    throw new Refusal("recipe_invalid", `The extension refused a request: ${cause}.`);
-  }
 }
 
 function writeRefusal() {

@@ -1,12 +1,15 @@
 // The service worker's end of the port to one tab, where in-tab.js makes the requests.
 
+import { defineRedaction } from "./in-tab-redaction.js";
+import { defineTokenTools } from "./in-tab-tokens.js";
 import { serveInTab } from "./in-tab.js";
 import { RESPONSE_BYTES } from "./limits.js";
-import { Refusal, TabLost } from "./refusal.js";
+import { Refusal, TabLost, TokenMissing } from "./refusal.js";
 import { RequestWatch } from "./request-watch.js";
+import { ALLOWED_HEADER } from "./request.js";
 import { within } from "./wait.js";
 
-/** @import { Answer, FromTab, HttpRequest, ToTab } from "./messages.js" */
+/** @import { Answer, Draft, FromTab, HttpRequest, ToTab, TokenTrouble, Tokens } from "./messages.js" */
 
 const INJECT_MS = 3000;
 const READY_MS = 6000;
@@ -32,6 +35,9 @@ function shun(tabId) {
 export class TabLink {
   #port;
   #watch;
+  #documentId;
+  /** @type {Promise<unknown> | undefined} */
+  #tokenTools;
   #closed = new AbortController();
   /** @type {PromiseWithResolvers<boolean>} */
   #ready = Promise.withResolvers();
@@ -60,18 +66,21 @@ export class TabLink {
     if (!results) shun(tabId);
     if (!results?.[0]?.result) return undefined;
     const { documentId } = results[0];
-    const link = new TabLink(tabId, origin, chrome.tabs.connect(tabId, { name, documentId }));
+    const link = new TabLink(tabId, documentId, origin, name);
     if (await within(READY_MS, link.#ready.promise)) return link;
     link.close();
   }
 
   /**
    * @param {number} tabId
+   * @param {string} documentId
    * @param {string} origin
-   * @param {chrome.runtime.Port} port
+   * @param {string} name Of the port that in-tab.js waits for.
    */
-  constructor(tabId, origin, port) {
+  constructor(tabId, documentId, origin, name) {
+    const port = chrome.tabs.connect(tabId, { name, documentId });
     this.tabId = tabId;
+    this.#documentId = documentId;
     this.#port = port;
     this.#watch = new RequestWatch(tabId, origin);
     port.onMessage.addListener((/** @type {FromTab} */ message) => {
@@ -88,7 +97,7 @@ export class TabLink {
 
   /**
    * Sends one request, and follows no redirect.
-   * @param {HttpRequest} request
+   * @param {Draft} draft
    * @param {object} options
    * @param {AbortSignal} options.signal
    * @param {(status: number | null, note: string) => void} options.logFailure
@@ -96,20 +105,30 @@ export class TabLink {
    * @param {boolean} options.shunIfLost
    * @returns {Promise<Answer>}
    */
-  async fetch(request, { signal, logFailure, logPreflight, shunIfLost }) {
+  async fetch({ request, tokens }, { signal, logFailure, logPreflight, shunIfLost }) {
     const marker = `wield-${crypto.randomUUID()}`;
-    await this.#watch.cover(request.url);
+    await Promise.all([this.#watch.cover(request.url), tokens && this.#injectTokenTools()]);
     if (this.#closed.signal.aborted) throw new TabLost();
     signal.throwIfAborted();
 
     const seen = this.#watch.expect(marker, logPreflight);
-    const reply = await this.#ask(marker, request, signal);
+    // A tab that thaws after it was given up must not send the request then.
+    const [notAfter, mostBytes] = [Date.now() + PING_MS * MOST_SILENT_PINGS, RESPONSE_BYTES];
+    const reply = await this.#ask(
+      { type: "fetch", marker, request, tokens, notAfter, mostBytes },
+      signal,
+    );
     // The browser reports what `fetch` hid at about the same moment.
     const detail = reply?.type === "opaque" ? await within(1000, seen) : undefined;
     this.#watch.forget(marker);
 
     if (reply?.type === "answer") return reply.answer;
-    if (typeof detail === "object") return detail;
+    if (reply?.type === "unsent") throw tokenError(reply);
+    if (typeof detail === "object") {
+      if (!detail.target) return detail;
+      const location = tokens ? await this.#redact(detail.target, tokens, signal) : detail.target;
+      if (location) return { ...detail, headers: [["location", location]] };
+    }
     if (reply?.type === "tooLarge") {
       const limit = `the limit of ${RESPONSE_BYTES >> 20} MB per response`;
       logFailure(reply.status, `cut off at ${limit}`);
@@ -119,7 +138,8 @@ export class TabLink {
       logFailure(null, "no answer before the run ended");
       throw signal.reason;
     }
-    if (reply?.type !== "opaque" || detail === "net::ERR_ABORTED" || this.#closed.signal.aborted) {
+    const isLost = typeof detail === "object" || detail === "net::ERR_ABORTED";
+    if (reply?.type !== "opaque" || isLost || this.#closed.signal.aborted) {
       if (reply?.type !== "late") logFailure(null, "may have been sent; the tab went away");
       if (shunIfLost) shun(this.tabId);
       if (!reply) this.close();
@@ -145,14 +165,46 @@ export class TabLink {
     else this.#closed.signal.addEventListener("abort", callback);
   }
 
+  #injectTokenTools() {
+    const inject = async () => {
+      const target = { tabId: this.tabId, documentIds: [this.#documentId] };
+      const where = { target, injectImmediately: true };
+      const args = /** @type {[string]} */ ([ALLOWED_HEADER.source]);
+      const both = Promise.all([
+        chrome.scripting.executeScript({ ...where, func: defineTokenTools, args }),
+        chrome.scripting.executeScript({ ...where, func: defineRedaction }),
+      ]);
+      if (
+        !(await within(
+          INJECT_MS,
+          both.catch(() => undefined),
+        ))
+      )
+        this.close();
+    };
+    return (this.#tokenTools ??= inject());
+  }
+
+  /**
+   * Only the tab knows the values. Gives nothing if it is gone.
+   * @param {string} text
+   * @param {Tokens} tokens
+   * @param {AbortSignal} signal
+   */
+  async #redact(text, tokens, signal) {
+    const marker = crypto.randomUUID();
+    const reply = await this.#ask({ type: "redact", marker, text, tokens }, signal);
+    return reply?.type === "redacted" ? reply.text : undefined;
+  }
+
   /**
    * Gives nothing if the tab or the run ends first.
-   * @param {string} marker
-   * @param {HttpRequest} request
+   * @param {ToTab & { marker: string }} order
    * @param {AbortSignal} signal
    * @returns {Promise<FromTab | undefined>}
    */
-  #ask(marker, request, signal) {
+  #ask(order, signal) {
+    const { marker } = order;
     return new Promise((resolve) => {
       const abort = () => {
         this.#post({ type: "abort", marker });
@@ -168,9 +220,7 @@ export class TabLink {
       if (this.#waiting.size === 0) this.#pinger = setInterval(() => this.#ping(), PING_MS);
       this.#waiting.set(marker, settle);
       signal.addEventListener("abort", abort);
-      // A tab that thaws after it was given up must not send the request then.
-      const notAfter = Date.now() + PING_MS * MOST_SILENT_PINGS;
-      this.#post({ type: "fetch", marker, request, notAfter, mostBytes: RESPONSE_BYTES });
+      this.#post(order);
     });
   }
 
@@ -193,6 +243,18 @@ export class TabLink {
   #closeIfAsleep = (id, change) => {
     if (id === this.tabId && (change.frozen || change.discarded)) this.close();
   };
+}
+
+/** @param {TokenTrouble} reply */
+function tokenError({ token, trouble }) {
+  if (trouble === "missing") return new TokenMissing();
+  const cause =
+    trouble === "ambiguous"
+      ? "matches more than one name in the page"
+      : "has a value that cannot stand in the request";
+  const advice =
+    "The person can clear the site's data and log in again, or the recipe needs mending.";
+  return new Refusal("site_changed", `The token \`${token}\` ${cause}. ${advice}`);
 }
 
 /**

@@ -3,6 +3,7 @@
 
 import { openOwnTab } from "./open-tab.js";
 import { closeOwnTabs, letReach, ownTabsOf, restoredOrigins } from "./own-tabs.js";
+import { TokenMissing } from "./refusal.js";
 import { TabLink, isShunned } from "./tab-link.js";
 import { originOf } from "./urls.js";
 
@@ -48,11 +49,38 @@ export async function withTab(site, log, work) {
     }
     const link = await place.link;
     await letReach(link.tabId, site.origins);
-    return await work(link);
+    return await work(link).catch((error) => {
+      if (error instanceof TokenMissing) return inAnotherTab(site, link.tabId, work);
+      throw error;
+    });
   } finally {
     place.users--;
     startIdling(site.origin, place);
   }
+}
+
+/**
+ * Session storage belongs to one tab, and a cookie shows only under its path, so the tab in
+ * which the person logged in may have a token that the usual one lacks.
+ * @template T
+ * @param {Site} site
+ * @param {number} usual
+ * @param {(link: TabLink) => Promise<T>} work
+ */
+async function inAnotherTab(site, usual, work) {
+  const others = (await candidatesFor(site)).filter((tabId) => tabId !== usual);
+  for (const tabId of others.slice(0, MOST_CANDIDATES)) {
+    const link = await TabLink.attach(tabId, site.origin);
+    try {
+      await letReach(tabId, site.origins);
+      if (link) return await work(link);
+    } catch (error) {
+      if (!(error instanceof TokenMissing)) throw error;
+    } finally {
+      link?.close();
+    }
+  }
+  throw new TokenMissing();
 }
 
 /**
@@ -90,12 +118,7 @@ function startIdling(origin, place) {
  */
 async function connect(site, log) {
   const own = await ownTabsOf(site.origin);
-  const candidates = (await chrome.tabs.query({}))
-    .filter((tab) => originOf(tab.url) === site.origin && !tab.pendingUrl)
-    .filter((tab) => !tab.discarded && !tab.frozen && tab.status !== "unloaded")
-    .sort((a, b) => (b.lastAccessed ?? 0) - (a.lastAccessed ?? 0))
-    .flatMap(({ id }) => (id === undefined || isShunned(id) ? [] : [id]));
-  for (const tabId of candidates.slice(0, MOST_CANDIDATES)) {
+  for (const tabId of (await candidatesFor(site)).slice(0, MOST_CANDIDATES)) {
     const link = await TabLink.attach(tabId, site.origin);
     if (link) return link;
   }
@@ -104,6 +127,18 @@ async function connect(site, log) {
   const hasStrayed = tabs.some((tab) => (originOf(tab?.url) ?? site.origin) !== site.origin);
   await closeOwnTabs(site.origin);
   return openOwnTab(site, log, { skipStartPage: hasStrayed });
+}
+
+/**
+ * The site's open tabs that are awake, the last used first.
+ * @param {Site} site
+ */
+async function candidatesFor(site) {
+  return (await chrome.tabs.query({}))
+    .filter((tab) => originOf(tab.url) === site.origin && !tab.pendingUrl)
+    .filter((tab) => !tab.discarded && !tab.frozen && tab.status !== "unloaded")
+    .sort((a, b) => (b.lastAccessed ?? 0) - (a.lastAccessed ?? 0))
+    .flatMap(({ id }) => (id === undefined || isShunned(id) ? [] : [id]));
 }
 
 // Tabs that were opened before the service worker last stopped still have to close.

@@ -52,10 +52,45 @@ function holeEnd(template, from) {
  */
 export function fill(shape, holes) {
   if (Array.isArray(shape)) return shape.map((element) => fill(element, holes));
+  if (shape instanceof Map) {
+    const members = membersOf(shape, holes);
+    if (new Map(members).size < members.length) throw new Error("two members have one name");
+    return new Map(members);
+  }
   if (typeof shape !== "string") return shape;
   const [first, ...rest] = partsOf(shape);
   const isWhole = typeof first === "object" && rest.length === 0;
   return isWhole ? (holes.get(first.hole) ?? null) : fillText(shape, holes);
+}
+
+/**
+ * The members in their order, without those whose hole came to null.
+ * @param {Exact | undefined} object
+ * @param {Holes} holes
+ * @returns {[string, Exact][]}
+ */
+export function membersOf(object, holes) {
+  return [...(object instanceof Map ? object : [])].flatMap(([name, shape]) => {
+    const value = fill(shape, holes);
+    return value === null && shape !== null ? [] : [[fillText(name, holes), value]];
+  });
+}
+
+/**
+ * The members as names and texts. An array repeats the name.
+ * @param {Exact | undefined} object
+ * @param {Holes} holes
+ * @returns {[string, string][]}
+ */
+export function fieldsOf(object, holes) {
+  return membersOf(object, holes).flatMap(([name, value]) =>
+    elementsOf(value).flatMap((one) => (one === null ? [] : [[name, scalarText(one)]])),
+  );
+}
+
+/** @param {Exact} value */
+export function elementsOf(value) {
+  return Array.isArray(value) ? value : [value];
 }
 
 /**

@@ -13,3 +13,17 @@ export function withoutQueryValues(url) {
 export function originOf(url) {
   return url && /^https?:/.test(url) && URL.canParse(url) ? new URL(url).origin : undefined;
 }
+
+/** @param {[string, string][]} fields */
+export function urlEncoded(fields) {
+  return fields.map((field) => field.map(escape).join("=")).join("&");
+}
+
+/**
+ * Everything but what RFC 3986 calls unreserved.
+ * @param {string} text
+ */
+export function escape(text) {
+  const hex = (/** @type {string} */ letter) => letter.charCodeAt(0).toString(16).toUpperCase();
+  return encodeURIComponent(text).replace(/[!'()*]/g, (letter) => `%${hex(letter)}`);
+}

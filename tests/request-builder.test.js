@@ -13,7 +13,13 @@ test("the extension's builder agrees with the vectors", async (t) => {
       const [parsed, values] = [parseExactly(request), parseExactly(holes)];
       const build = () => buildRequest(parsed, site, values);
       if (!gives) return assert.throws(build, { name: "Error" });
-      assert.deepEqual(build(), { method: "GET", headers: [], credentials: "include", ...gives });
+      assert.deepEqual(build(), {
+        method: "GET",
+        headers: [],
+        body: null,
+        credentials: "include",
+        ...gives,
+      });
     });
   }
 });

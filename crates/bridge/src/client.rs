@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
+use wield_engine::Exchange;
 use wield_home::Home;
 use wield_recipe::format::Effect;
 use wield_recipe::{ErrorCode, Failure, limits};
@@ -40,20 +41,33 @@ impl Client {
 
     /// A read starts over, once, if the bridge goes away under it. Dropping the future cancels.
     pub async fn run(&self, job: &Job, effect: Effect) -> Result<RunOutput, Failure> {
+        self.run_traced(job, effect).await.0
+    }
+
+    /// As [`Client::run`], with the exchanges that [`Job::trace`] asks for.
+    pub async fn run_traced(
+        &self,
+        job: &Job,
+        effect: Effect,
+    ) -> (Result<RunOutput, Failure>, Vec<Exchange>) {
+        let mut trace = Vec::new();
         let attempts = async {
             for _ in 0..if effect == Effect::Read { 2 } else { 1 } {
                 let connection = self.wait_for_bridge().await?;
                 match connection.call(|id| ToBridge::Run { id, job: job.clone() }).await {
                     Some(FromBridge::Ran { result, .. }) => return Ok(result),
                     Some(FromBridge::Failed { error, .. }) => return Err(error),
+                    Some(FromBridge::Traced { result, exchanges, .. }) => {
+                        trace = exchanges;
+                        return result;
+                    }
                     _ => {}
                 }
             }
             Err(not_connected("The browser went away during the run. Try again once it is open."))
         };
-        timeout(limits::RUN_TIME + GRACE, attempts)
-            .await
-            .unwrap_or_else(|_| Err(not_connected(STUCK)))
+        let result = timeout(limits::RUN_TIME + GRACE, attempts).await;
+        (result.unwrap_or_else(|_| Err(not_connected(STUCK))), trace)
     }
 
     /// Has the job's tab opened, if a browser is there. A failure is left for the run to report.

@@ -14,7 +14,7 @@ mod socket;
 pub mod stdio;
 
 pub use client::Client;
-pub use messages::{BrowserStatus, Job, RunOutput};
+pub use messages::{BrowserStatus, Job, RunOutput, Trace};
 
 /// Both ends of the socket, and both ends of native messaging, must agree on this.
 pub const PROTOCOL: u32 = 1;

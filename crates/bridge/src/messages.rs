@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wield_engine::Exchange;
+use wield_engine::cut::Omission;
 use wield_recipe::Failure;
 use wield_trust::{Signed, TrustedKey};
 
@@ -38,6 +40,12 @@ pub(crate) enum FromBridge {
         id: u64,
         result: RunOutput,
     },
+    /// In place of `Ran` and `Failed`, if the job asks for a trace.
+    Traced {
+        id: u64,
+        exchanges: Vec<Exchange>,
+        result: Result<RunOutput, Failure>,
+    },
     Warmed {
         id: u64,
     },
@@ -71,12 +79,36 @@ pub struct Job {
     /// Closes a tab that Wield opened as soon as the run ends.
     #[serde(default)]
     pub close_tab: bool,
+    /// A larger output is cut, here, so that the agent's process never has to hold it.
+    #[serde(default)]
+    pub most_output_bytes: Option<usize>,
+    #[serde(default)]
+    pub trace: Trace,
+}
+
+/// How much of each exchange comes back with the result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trace {
+    #[default]
+    Off,
+    Steps,
+    Bodies,
 }
 
 impl Job {
     pub fn new(recipe: &str, signed: Signed, agent: &str) -> Self {
         let (recipe, agent) = (recipe.to_owned(), agent.to_owned());
-        Self { recipe, signed, params: Value::Null, instance: None, agent, close_tab: false }
+        Self {
+            recipe,
+            signed,
+            params: Value::Null,
+            instance: None,
+            agent,
+            close_tab: false,
+            most_output_bytes: None,
+            trace: Trace::Off,
+        }
     }
 }
 
@@ -85,6 +117,8 @@ impl Job {
 pub struct RunOutput {
     pub output: Value,
     pub truncated: bool,
+    #[serde(default)]
+    pub omitted: Vec<Omission>,
 }
 
 /// One connected browser profile.
@@ -106,6 +140,7 @@ impl FromBridge {
     pub fn id(&self) -> Option<u64> {
         match self {
             Self::Ran { id, .. }
+            | Self::Traced { id, .. }
             | Self::Warmed { id }
             | Self::Status { id, .. }
             | Self::Failed { id, .. } => Some(*id),

@@ -1,18 +1,15 @@
 //! The unsigned recipes in `WIELD_RECIPES_DIR`.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use walkdir::WalkDir;
 use wield_home::env;
 use wield_home::files::Stamp;
-use wield_recipe::{Recipe, limits, text};
+use wield_recipe::{InvalidRecipe, Recipe};
 use wield_trust::{Context, Scope, SigningKey};
 
-use crate::{FileProblem, LoadedRecipe};
+use crate::{FileProblem, LoadedRecipe, files};
 
 /// Deep enough for a copy of the cache's layout, shallow enough for a mistaken `/`.
 const MOST_DEPTH: usize = 4;
@@ -51,18 +48,10 @@ impl Folder {
 
     fn list(&mut self) -> Vec<PathBuf> {
         self.unlistable.clear();
-        // Hidden files are editors' swap files and macOS's `._` twins.
-        let walk = WalkDir::new(&self.root).max_depth(MOST_DEPTH).follow_links(true).into_iter();
-        let visible = walk.filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        });
         let mut paths = Vec::new();
-        for entry in visible {
+        for entry in files::under(&self.root, MOST_DEPTH) {
             match entry {
-                Ok(entry) if entry.file_type().is_file() && is_json(entry.path()) => {
-                    paths.push(entry.into_path());
-                }
-                Ok(_) => {}
+                Ok(path) => paths.push(path),
                 Err(error) => {
                     let file = error.path().unwrap_or(&self.root).display().to_string();
                     let cause = error.io_error().map_or(error.to_string(), ToString::to_string);
@@ -75,16 +64,15 @@ impl Folder {
     }
 
     fn read(&self, path: &Path) -> Result<LoadedRecipe, Broken> {
-        // UTF-16 may take twice the room. One byte more shows that the limit is passed.
-        let most = 2 * limits::RECIPE_BYTES + 4;
-        let mut bytes = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(most as u64).read_to_end(&mut bytes));
-        let broken = |message| Broken { message, claimed_id: claimed_id(&bytes) };
-        if read.map_err(|error| broken(format!("cannot be read: {error}")))? == most {
-            return Err(broken(format!("a recipe has at most {} KB", limits::RECIPE_BYTES >> 10)));
-        }
-        let body = text::decode_file(&bytes).map_err(broken)?;
-        let recipe = Recipe::parse(&body).map_err(|invalid| broken(invalid.to_string()))?;
+        let unreadable =
+            |error| Broken { message: format!("cannot be read: {error}"), claimed_id: None };
+        let bytes = files::read_bytes(path).map_err(unreadable)?;
+        let broken = |invalid: InvalidRecipe| Broken {
+            message: invalid.to_string(),
+            claimed_id: claimed_id(&bytes),
+        };
+        let body = Recipe::decode(&bytes).map_err(broken)?;
+        let recipe = Recipe::parse(&body).map_err(broken)?;
         Ok(LoadedRecipe {
             recipe: Arc::new(recipe),
             signed: self.key.sign(Context::Recipe, Scope::Dev, body),
@@ -136,10 +124,6 @@ impl Folder {
             Some(FileProblem { file: path.display().to_string(), message: broken.message.clone() })
         })
     }
-}
-
-fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 /// The first `"id": "site/name"` in a file that may not even be JSON.

@@ -4,6 +4,7 @@
 //! out a recipe only as a [`LoadedRecipe`], whose signature it has just checked.
 
 mod cache;
+pub mod files;
 mod folder;
 mod search;
 

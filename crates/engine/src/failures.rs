@@ -1,12 +1,13 @@
 //! The wording of each way that a run can end badly.
 
 use url::Url;
-use wield_recipe::expression::{EvaluationError, Expression};
+use wield_recipe::expression::EvaluationError;
 use wield_recipe::format::Step;
 use wield_recipe::text::shorten;
 use wield_recipe::{ErrorCode, Failure, limits};
 
 use crate::Response;
+use crate::readers::Unreadable;
 
 pub(crate) fn out_of_time(step: &Step) -> Failure {
     let (id, seconds) = (&step.id, limits::RUN_TIME.as_secs());
@@ -40,12 +41,67 @@ pub(crate) fn too_large(step: &Step) -> Failure {
     ))
 }
 
+pub(crate) fn holes_too_large() -> Failure {
+    limit(&format!(
+        "The values for one request are over the limit of {} MB in memory. Send less.",
+        limits::HOLE_BYTES >> 20
+    ))
+}
+
 pub(crate) fn extracts_too_much(step: &Step) -> Failure {
     limit(&format!(
         "With step `{}`, the run would keep more than its limit of {} MB. Ask for less.",
         step.id,
         limits::EXTRACTED_BYTES >> 20
     ))
+}
+
+pub(crate) fn unreadable(step: &Step, why: &Unreadable) -> Failure {
+    let id = &step.id;
+    match why {
+        Unreadable::NotA { expected, found } => {
+            site_changed(&format!("step `{id}` expects {expected}, and got {found}"))
+        }
+        Unreadable::Beyond(bound) => {
+            limit(&format!("The answer to step `{id}` is over the limit of {bound}. Ask for less."))
+        }
+        Unreadable::Expression { source, error } => in_step(step, source, error),
+    }
+}
+
+/// For an expression over what the site sent.
+pub(crate) fn in_step(step: &Step, source: &str, error: &EvaluationError) -> Failure {
+    evaluation(source, error, |cause| site_changed(&format!("in step `{}`, {cause}", step.id)))
+}
+
+pub(crate) fn missing_token(name: &str, step: &str) -> Failure {
+    site_changed(&format!("step `{step}` did not find the token `{name}`"))
+}
+
+pub(crate) fn token_is_the_page_s(name: &str) -> Failure {
+    let message = format!(
+        "The token `{name}` holds the value of a cookie or storage token, which never leaves the \
+         browser. Mend the recipe to use that token in its place."
+    );
+    Failure::new(ErrorCode::RecipeInvalid, message)
+}
+
+pub(crate) fn unmarked_mutation(step: &Step) -> Failure {
+    let message = format!(
+        "The values turn step `{}` into a GraphQL mutation, and it may only read. That request \
+         was not sent. Use a recipe that writes.",
+        step.id
+    );
+    Failure::new(ErrorCode::WriteDenied, message)
+}
+
+pub(crate) fn write_redirected(step: &Step, status: u16) -> Failure {
+    let message = format!(
+        "The site answered the write `{}` with status {status}, which asks to send it again. Wield \
+         never does. The person can check on the site whether the change was made.",
+        step.id
+    );
+    Failure::new(ErrorCode::UnexpectedStatus, message)
 }
 
 fn limit(message: &str) -> Failure {
@@ -62,11 +118,11 @@ pub(crate) fn site_changed(cause: &str) -> Failure {
 
 /// `mismatch` words the case where the data does not fit, since whose fault that is varies.
 pub(crate) fn evaluation(
-    expression: &Expression,
+    source: &str,
     error: &EvaluationError,
     mismatch: impl FnOnce(&str) -> Failure,
 ) -> Failure {
-    let source = shorten(expression.as_str(), 80);
+    let source = shorten(source, 80);
     match error {
         EvaluationError::Mismatch(cause) => mismatch(&format!("`{source}` failed: {cause}")),
         bound => {

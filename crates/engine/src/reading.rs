@@ -1,68 +1,139 @@
-//! Judges one response, and takes from it what its step extracts.
+//! Takes from one response what its step extracts, and judges the response.
 
 use serde_json::{Map, Value, json};
-use wield_recipe::expression::{EvaluationError, Expression};
-use wield_recipe::format::{Site, Step};
-use wield_recipe::{Failure, Target};
+use wield_recipe::expression::{Expression, is_truthy};
+use wield_recipe::format::Step;
+use wield_recipe::{Failure, Recipe, Target};
 
+use crate::readers::{Body, Unreadable};
 use crate::scope::Scope;
-use crate::{Response, failures, login_required};
+use crate::{REDACTED, Response, Secrets, failures, login_required, tokens};
 
 pub(crate) struct Reader<'a> {
-    pub site: &'a Site,
+    pub recipe: &'a Recipe,
     pub target: &'a Target,
     pub step: &'a Step,
+    /// With no token in it.
     pub url: &'a str,
     pub response: &'a Response,
+    /// The response may have had its tokens redacted before it was kept.
+    pub is_recorded: bool,
 }
 
-pub(crate) struct Reading {
-    pub extracted: Value,
-    /// The cursor of the next page, if there is one.
-    pub next: Option<Value>,
+/// Everything in it but `tokens` is free of secrets.
+pub(crate) struct Extraction {
+    /// What `current` is.
+    pub values: Value,
+    /// The step's own tokens that it found, by name.
+    pub tokens: Vec<(String, Value)>,
+    /// About how much memory `values` takes.
+    pub bytes: usize,
+    response: Value,
+    unreadable: Option<Unreadable>,
 }
 
 impl Reader<'_> {
-    pub fn read(&self, scope: &mut Scope) -> Result<Reading, Failure> {
-        let expect = &self.step.expect;
-        let needs_json = !self.step.extract.json.is_empty()
-            || expect.login_required.is_some()
-            || expect.check.is_some()
-            || self.step.paginate.is_some();
-        let body = if needs_json { self.response.json() } else { Ok(Value::Null) };
-        let (mut extracted, unreadable) = self.extract(&body);
-        let mut response = json!({"status": self.response.status, "url": self.url});
-        response["headers"] = self.response.header_object().into();
-        response["json"] = body.unwrap_or_default();
-        let next = scope.with("response", &mut response, |scope| {
-            scope.with("current", &mut extracted, |scope| self.judge(scope.root(), unreadable))
-        })?;
-        Ok(Reading { extracted, next })
-    }
-
     /// Reads all that it can, so that `expect` sees it even when some reader fails.
-    fn extract(&self, body: &Result<Value, String>) -> (Value, Option<Failure>) {
-        let (mut extracted, mut failure) = (Map::new(), None);
-        for (name, reader) in &self.step.extract.json {
-            let value = match body {
-                _ if failure.is_some() => Ok(Value::Null),
-                Ok(body) => self.evaluate(reader, body),
-                Err(found) => Err(failures::site_changed(&format!(
-                    "step `{}` expects JSON, and got {found}",
-                    self.step.id
-                ))),
-            };
-            let value = value.map_err(|error| failure = Some(error)).unwrap_or_default();
-            extracted.insert(name.clone(), value);
+    pub fn extract(&self, secrets: &mut Secrets) -> Extraction {
+        let extract = &self.step.extract;
+        let mut values: Map<_, _> =
+            extract.names().map(|(_, name)| (name.into(), Value::Null)).collect();
+        let mut unreadable = None;
+        let mut settle = |read: Result<Value, Unreadable>| {
+            read.unwrap_or_else(|why| {
+                unreadable.get_or_insert(why);
+                Value::Null
+            })
+        };
+
+        // Tokens come from the answer as it is. All else comes from the answer without them, so
+        // that no expression can turn one into something that would not be recognised.
+        let raw = Body::new(self.response, self.url);
+        let mut tokens = Vec::new();
+        for (token, field) in self.recipe.tokens_from(self.step) {
+            let kind =
+                extract.names().find(|(_, name)| *name == field).map_or("", |(kind, _)| kind);
+            let mut value = settle(raw.read(extract, kind, field));
+            if value.is_null() && self.was_redacted() {
+                value = REDACTED.into();
+            }
+            if let Some(text) = tokens::text_of(&value) {
+                secrets.add(&text);
+                tokens.push((token.to_owned(), value.clone()));
+                secrets.redact_value(&mut value);
+                values[field] = value;
+            }
         }
-        for (name, header) in &self.step.extract.headers {
-            extracted.insert(name.clone(), self.response.header(header).into());
+        let redacted = secrets.redact_response(self.response);
+        let response = redacted.as_ref().unwrap_or(self.response);
+        let mut body = redacted.as_ref().map_or(raw, |response| Body::new(response, self.url));
+
+        let is_plain = |name| self.recipe.tokens_from(self.step).all(|(_, field)| field != name);
+        let (mut movable, copied): (Vec<_>, Vec<_>) = (extract.names())
+            .filter(|(_, name)| is_plain(*name))
+            .partition(|(kind, name)| *kind == "json" && extract.json[*name].selection().is_some());
+        for (kind, name) in copied {
+            values[name] = settle(body.read(extract, kind, name));
         }
-        (extracted.into(), failure)
+        let mut still_needed = self.json_read_by_rules();
+        let rules_need_json = !still_needed.is_empty();
+        // The widest selection comes last, when nothing else needs what lies inside it.
+        movable.sort_by_key(|(_, name)| selected(&extract.json[*name]).len());
+        still_needed.extend(movable.iter().map(|(_, name)| selected(&extract.json[*name])));
+        while let Some((kind, name)) = movable.pop() {
+            let part = still_needed.pop().unwrap_or_default();
+            let overlaps = |other: &&[String]| other.iter().zip(part).all(|(a, b)| a == b);
+            values[name] = settle(if still_needed.iter().any(overlaps) {
+                body.read(extract, kind, name)
+            } else {
+                body.take(&extract.json[name])
+            });
+        }
+
+        let bytes = body.kept_bytes();
+        let mut seen = json!({"status": response.status, "url": self.url});
+        seen["headers"] = response.header_object().into();
+        seen["json"] = if rules_need_json { body.into_json() } else { Value::Null };
+        Extraction { values: values.into(), tokens, bytes, response: seen, unreadable }
     }
 
-    fn judge(&self, root: &Value, unreadable: Option<Failure>) -> Result<Option<Value>, Failure> {
-        let (expect, status) = (&self.step.expect, self.response.status);
+    /// Gives the cursor of the next page, if there is one.
+    pub fn judge(
+        &self,
+        scope: &mut Scope,
+        read: &mut Extraction,
+    ) -> Result<Option<Value>, Failure> {
+        let Extraction { values, response, unreadable, .. } = read;
+        scope.with("response", response, |scope| {
+            scope.with("current", values, |scope| {
+                self.apply_rules(scope.root(), unreadable.as_ref())
+            })
+        })
+    }
+
+    fn was_redacted(&self) -> bool {
+        let holds_mark = |text: &[u8]| memchr::memmem::find(text, REDACTED.as_bytes()).is_some();
+        let mut headers = self.response.headers.iter().map(|(_, value)| value.as_bytes());
+        self.is_recorded && (holds_mark(&self.response.body) || headers.any(holds_mark))
+    }
+
+    /// The parts of `response.json` that `expect` and `paginate` read.
+    fn json_read_by_rules(&self) -> Vec<&[String]> {
+        let references = self.step.response_rules().flat_map(|(_, rule)| rule.references());
+        let below = references.map(|reference| reference.names()).filter_map(|names| {
+            let leads_there = names.iter().zip(["response", "json"]).all(|(name, own)| name == own);
+            leads_there.then(|| names.get(2..).unwrap_or_default())
+        });
+        below.collect()
+    }
+
+    fn apply_rules(
+        &self,
+        root: &Value,
+        unreadable: Option<&Unreadable>,
+    ) -> Result<Option<Value>, Failure> {
+        let (step, status) = (self.step, self.response.status);
+        let expect = &step.expect;
         let is_accepted = match &expect.status {
             Some(accepted) => accepted.contains(&status),
             None => (200..300).contains(&status),
@@ -71,38 +142,35 @@ impl Reader<'_> {
         let says_login =
             expect.login_required.as_ref().is_some_and(|rule| rule.holds(root) == Ok(true));
         if says_login || (status == 401 && !is_accepted) {
-            return Err(login_required(self.site, self.target));
+            return Err(login_required(&self.recipe.site, self.target));
         }
         if !is_accepted {
-            return Err(failures::unexpected_status(self.step, self.response));
+            return Err(failures::unexpected_status(step, self.response));
         }
         let passes = expect.check.as_ref().map(|check| (check, check.holds(root)));
-        let site_message = || expect.message.as_ref()?.evaluate(root).ok().filter(|m| !m.is_null());
-        // A site's own report explains more than the reader that it tripped.
-        if matches!(passes, Some((_, Ok(false))))
-            && (unreadable.is_none() || !root["response"]["json"].is_null())
-        {
-            let text =
-                site_message().map(|m| m.as_str().map_or_else(|| m.to_string(), str::to_owned));
-            return Err(failures::site_error(self.step, text.as_deref()));
+        if let Some((_, Ok(false))) = passes {
+            let message = expect.message.as_ref().and_then(|message| message.evaluate(root).ok());
+            let message = message.filter(|message| !message.is_null());
+            // A site's own report explains more than the reader that it tripped.
+            if message.is_some() || matches!(unreadable, None | Some(Unreadable::Expression { .. }))
+            {
+                let text = message.map(|m| m.as_str().map_or_else(|| m.to_string(), str::to_owned));
+                return Err(failures::site_error(step, text.as_deref()));
+            }
         }
-        if let Some(failure) = unreadable {
-            return Err(failure);
+        if let Some(why) = unreadable {
+            return Err(failures::unreadable(step, why));
         }
         if let Some((check, Err(error))) = passes {
-            return Err(self.failed(check, &error));
+            return Err(failures::in_step(step, check.as_str(), &error));
         }
-        let Some(paginate) = &self.step.paginate else { return Ok(None) };
-        Ok(Some(self.evaluate(&paginate.next, root)?).filter(wield_recipe::expression::is_truthy))
+        let Some(paginate) = &step.paginate else { return Ok(None) };
+        let next = paginate.next.evaluate(root);
+        let next = next.map_err(|error| failures::in_step(step, paginate.next.as_str(), &error))?;
+        Ok(Some(next).filter(is_truthy))
     }
+}
 
-    fn evaluate(&self, expression: &Expression, data: &Value) -> Result<Value, Failure> {
-        expression.evaluate(data).map_err(|error| self.failed(expression, &error))
-    }
-
-    fn failed(&self, expression: &Expression, error: &EvaluationError) -> Failure {
-        failures::evaluation(expression, error, |cause| {
-            failures::site_changed(&format!("in step `{}`, {cause}", self.step.id))
-        })
-    }
+fn selected(reader: &Expression) -> &[String] {
+    reader.selection().map_or(&[], |part| part.names())
 }

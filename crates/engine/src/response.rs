@@ -1,51 +1,63 @@
-use encoding_rs::{Encoding, UTF_8};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 /// One answer from the site. Hosts never follow a redirect: they hand it over like any other.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Response {
     pub status: u16,
     pub headers: Vec<(String, String)>,
     /// Decompressed.
+    #[serde(with = "in_base64")]
     pub body: Vec<u8>,
+    /// From asking to the last byte, as the host measured it.
+    pub took: Duration,
 }
 
 impl Response {
-    pub(crate) fn header(&self, name: &str) -> Option<&str> {
-        let found = self.headers.iter().find(|(each, _)| each.eq_ignore_ascii_case(name));
-        found.map(|(_, value)| value.as_str())
+    /// Of a repeated header, the values are joined, as Fetch joins them.
+    pub fn header(&self, name: &str) -> Option<String> {
+        let values: Vec<&str> = self.values_of(name).collect();
+        (!values.is_empty()).then(|| values.join(", "))
     }
 
     /// As expressions see them, with names in lower case.
     pub(crate) fn header_object(&self) -> Map<String, Value> {
-        let headers = self.headers.iter();
-        headers.map(|(name, value)| (name.to_ascii_lowercase(), value.as_str().into())).collect()
+        let mut object = Map::new();
+        for (name, value) in &self.headers {
+            match object.entry(name.to_ascii_lowercase()).or_insert(Value::Null) {
+                Value::String(joined) => joined.extend([", ", value]),
+                first => *first = value.as_str().into(),
+            }
+        }
+        object
     }
 
     pub(crate) fn location(&self) -> Option<&str> {
-        self.header("location").filter(|_| matches!(self.status, 301..=303 | 307 | 308))
+        self.values_of("location").next().filter(|_| matches!(self.status, 301..=303 | 307 | 308))
     }
 
-    /// The error says what the body is instead, and quotes none of it.
-    pub(crate) fn json(&self) -> Result<Value, String> {
-        let (text, _, _) = self.declared_encoding().unwrap_or(UTF_8).decode(&self.body);
-        let parsed = serde_json::from_str(&text).or_else(|_| {
-            let mut mended = text.as_bytes().to_vec();
-            wield_recipe::json::mend_lone_surrogates(&mut mended);
-            serde_json::from_slice(&mended)
-        });
-        parsed.map_err(|error| match text.trim_start().chars().next() {
-            None => "an empty body".to_owned(),
-            Some('<') => "a web page or XML".to_owned(),
-            Some(_) => format!("unreadable text ({error})"),
-        })
+    /// In lower case, and empty if there is none.
+    pub(crate) fn content_type(&self) -> String {
+        self.values_of("content-type").last().unwrap_or_default().to_ascii_lowercase()
     }
 
-    fn declared_encoding(&self) -> Option<&'static Encoding> {
-        let mut parameters =
-            self.header("content-type")?.split(';').filter_map(|p| p.split_once('='));
-        let (_, label) =
-            parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))?;
-        Encoding::for_label(label.trim().trim_matches('"').as_bytes())
+    fn values_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        let named = self.headers.iter().filter(move |(each, _)| each.eq_ignore_ascii_case(name));
+        named.map(|(_, value)| value.as_str())
+    }
+}
+
+mod in_base64 {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(Error::custom)
     }
 }

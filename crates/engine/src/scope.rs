@@ -6,14 +6,17 @@ pub(crate) struct Scope(Value);
 
 impl Scope {
     pub fn new(params: Value, target: &Target, now: jiff::Timestamp) -> Self {
-        let now = now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-        let mut root = json!({"steps": {}, "site": {"url": target.url}, "now": now});
+        let mut root = json!({"steps": {}, "site": {"url": target.url}, "now": rfc_3339(now)});
         root["params"] = params;
         Self(root)
     }
 
     pub fn root(&self) -> &Value {
         &self.0
+    }
+
+    pub fn steps_mut(&mut self) -> &mut Value {
+        &mut self.0["steps"]
     }
 
     /// `place` keeps `steps` in the recipe's order, whichever answer came first.
@@ -36,4 +39,8 @@ impl Scope {
             self.0.as_object_mut().and_then(|root| root.shift_remove(name)).unwrap_or_default();
         result
     }
+}
+
+pub(crate) fn rfc_3339(now: jiff::Timestamp) -> String {
+    now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }

@@ -37,15 +37,15 @@ fn step(id: &str, url: &str, more: Value) -> Value {
 }
 
 fn answer(status: u16, body: Value) -> Response {
-    Response { status, headers: vec![], body: body.to_string().into() }
+    Response { status, headers: vec![], body: body.to_string().into(), ..Response::default() }
 }
 
 fn redirect(to: &str) -> Response {
-    Response { status: 302, headers: vec![("Location".into(), to.into())], body: vec![] }
+    Response { status: 302, headers: vec![("Location".into(), to.into())], ..Response::default() }
 }
 
 fn path(request: &Outgoing) -> String {
-    request.http.url.strip_prefix(BASE).unwrap().to_owned()
+    request.shown.url.strip_prefix(BASE).unwrap().to_owned()
 }
 
 /// Answers each wave of requests last to first. Gives the paths of each wave, and the end.

@@ -12,7 +12,9 @@ pub const BROWSER: &str = "WIELD_BROWSER";
 pub const TAB_IDLE_SECONDS: &str = "WIELD_TAB_IDLE_SECONDS";
 
 /// `None` if the variable is unset or empty. A leading `~` is expanded, since the settings files
-/// of AI apps pass it on as typed.
+/// of AI apps pass it on as typed./// The largest output that an MCP client gets.
+pub const RESULT_KB: &str = "WIELD_RESULT_KB";
+
 pub fn path(name: &str) -> Option<PathBuf> {
     let path = PathBuf::from(std::env::var_os(name).filter(|value| !value.is_empty())?);
     match (path.strip_prefix("~"), dirs::home_dir()) {

@@ -1,18 +1,25 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::shorten;
 
 /// `bahn.de`, `gitea`. Safe as a file name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String")]
+#[schemars(inline, extend("pattern" = "^[a-z0-9]([a-z0-9._-]*[a-z0-9])?$"))]
 pub struct SiteId(String);
 
 /// `site/name`. Safe as a relative path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String")]
+#[schemars(inline, extend("pattern" = "^[a-z0-9]([a-z0-9._-]*[a-z0-9])?/[a-z0-9]([a-z0-9._-]*[a-z0-9])?$"))]
 pub struct RecipeId(String);
 
 const NAME_RULE: &str = "lower-case letters, digits, and inside it '.', '-' or '_'";

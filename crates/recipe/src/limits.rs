@@ -3,12 +3,17 @@
 use std::time::Duration;
 
 pub const RECIPE_BYTES: usize = 256 * 1024;
+/// More than any recipe takes in UTF-16.
+pub const RECIPE_FILE_BYTES: usize = 2 * RECIPE_BYTES + 4;
 pub const STEPS: usize = 12;
 pub const LOOP_ITERATIONS: usize = 20;
 /// Redirects count. Another try after a lost tab does not.
 pub const REQUESTS: usize = 40;
 /// A URL, or a header's name or value. Servers refuse more, and the URL goes into the log.
 pub const REQUEST_LINE_BYTES: usize = 16 * 1024;
+pub const REQUEST_BODY_BYTES: usize = 5 * 1024 * 1024;
+/// The values for the holes of one request, as they lie in memory.
+pub const HOLE_BYTES: usize = 16 * 1024 * 1024;
 /// After decompression.
 pub const RESPONSE_BYTES: usize = 5 * 1024 * 1024;
 pub const RUN_TIME: Duration = Duration::from_secs(60);
@@ -24,3 +29,13 @@ pub const EXPRESSION_COST: usize = 128 * 1024 * 1024;
 /// All that the steps of one run extract, as it lies in memory.
 pub const EXTRACTED_BYTES: usize = 128 * 1024 * 1024;
 pub const PARAMS_BYTES: usize = 1024 * 1024;
+
+pub const SELECTOR_BYTES: usize = 1024;
+pub const SELECTOR_BRACKETS: usize = 64;
+/// Each is compiled when the recipe is read.
+pub const PATTERNS: usize = 32;
+/// As deep as Chromium builds a page.
+pub const MARKUP_NESTING: usize = 512;
+pub const MARKUP_NODES: usize = 1_000_000;
+/// For the readers of one response. It stops what the limits on size and depth do not foresee.
+pub const READING_TIME: Duration = Duration::from_secs(5);

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
@@ -8,8 +9,9 @@ use crate::id::checked_string;
 use crate::text::shorten;
 
 /// Scheme, host and port, spelled as a browser spells them, so that equal text is the same origin.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(inline, extend("pattern" = "^https?://[^/?#@]+$"))]
 pub struct Origin(String);
 
 impl Origin {

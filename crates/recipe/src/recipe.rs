@@ -1,14 +1,15 @@
+use std::fmt;
 use std::ops::Deref;
 
 use serde_json::{Map, Value, json};
 
-use crate::check::{self, Problem};
-use crate::expression::FunctionSupport;
-use crate::format::{Effect, RecipeFile};
+use crate::format::{self, Effect, RecipeFile};
+use crate::problem::{Fault, Findings, Focus, Path, Problem, Severity};
 use crate::schema::{self, Schema};
+use crate::source::{self, Source};
 use crate::template::Holes;
-use crate::text::shorten;
-use crate::{ErrorCode, Failure, defaults, json, limits};
+use crate::text::{self, shorten};
+use crate::{ErrorCode, Failure, check, defaults, limits, lint};
 
 /// A recipe that has passed every check of the format. Its fields are those of [`RecipeFile`].
 #[derive(Debug)]
@@ -19,70 +20,88 @@ pub struct Recipe {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .problems.iter().map(Problem::to_string).collect::<Vec<_>>().join("; "))]
 pub struct InvalidRecipe {
     pub problems: Vec<Problem>,
 }
 
+impl fmt::Display for InvalidRecipe {
+    /// Without a last full stop, so that it can end a sentence.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_SHOWN: usize = 3;
+        let shown = self.problems.iter().take(MOST_SHOWN).map(Problem::to_string);
+        let mut text = shown.collect::<Vec<_>>().join(" Also ");
+        if self.problems.len() > MOST_SHOWN {
+            text += " `wield lint` shows the other problems";
+        }
+        f.write_str(text.trim_end_matches('.'))
+    }
+}
+
 impl Recipe {
     pub fn parse(text: &str) -> Result<Self, InvalidRecipe> {
-        let whole = |message| InvalidRecipe { problems: vec![Problem::new("", message)] };
-        if text.len() > limits::RECIPE_BYTES {
-            return Err(whole(format!("a recipe has at most {} KB", limits::RECIPE_BYTES >> 10)));
-        }
-        let file: RecipeFile = json::parse_strictly(text).map_err(whole)?;
-        let mut problems = check::problems(&file);
+        let (recipe, problems) = Self::examine(text, false);
+        recipe.ok_or(InvalidRecipe { problems })
+    }
+
+    /// The text of a file as editors save it: UTF-8 or UTF-16, with or without a byte order mark.
+    pub fn decode(bytes: &[u8]) -> Result<String, InvalidRecipe> {
+        // Whatever its encoding, a file that was cut off at this size is too large.
+        let is_too_large = bytes.len() >= limits::RECIPE_FILE_BYTES;
+        let (text, encoding, broken_at) = text::decode_lossy(bytes);
+        let fault = match broken_at {
+            _ if is_too_large => source::too_large(),
+            None => return Ok(text),
+            Some(at) => {
+                let cause = format!("this is not valid {encoding}");
+                Fault::new("encoding", cause, "Save the file as UTF-8.").on(Focus::Span(at..at))
+            }
+        };
+        let mut findings = Findings::default();
+        findings.error(&Path::default(), fault);
+        Err(InvalidRecipe { problems: Source::unparsed(&text).place(findings) })
+    }
+
+    /// The errors for which [`Recipe::parse`] refuses the text, and all warnings, in its order.
+    pub fn lint(text: &str) -> Vec<Problem> {
+        Self::examine(text, true).1
+    }
+
+    fn examine(text: &str, warns: bool) -> (Option<Self>, Vec<Problem>) {
+        let mut findings = Findings::new(if warns { Severity::Note } else { Severity::Error });
+        let (source, value) = Source::parse(text, &mut findings);
+        let Some(value) = value else { return (None, source.place(findings)) };
+        let file: RecipeFile = format::read(&value, &mut findings);
         let mut compile = |path, schema, checks_formats| {
-            let compiled = Schema::compile(schema, checks_formats);
-            compiled.map_err(|message| problems.push(Problem::new(path, message))).ok()
+            let path = Path::of(path);
+            let compiled = Schema::compile(schema, &path, checks_formats);
+            compiled.map_err(|(path, fault)| findings.error(&path, fault)).ok()
         };
         let params = compile("params", &file.params, true);
         let output = compile("output.schema", &file.output.schema, false);
-        match (params, output) {
-            (Some(params_schema), Some(output_schema)) if problems.is_empty() => {
-                Ok(Self { file, params_schema, output_schema })
-            }
-            _ => Err(InvalidRecipe { problems }),
+        check::all(&file, &mut findings);
+        if warns {
+            lint::all(&file, &value, params.as_ref(), &mut findings);
         }
+        let schemas = params.zip(output).filter(|_| !findings.has_errors());
+        let recipe = schemas.map(|(params_schema, output_schema)| Self {
+            file,
+            params_schema,
+            output_schema,
+        });
+        (recipe, source.place(findings))
     }
 
-    /// Refuses a write, and a recipe that uses a part of the format that this version lacks.
+    /// Refuses a write, since nothing can ask the person to allow one.
     pub fn check_runnable(&self) -> Result<(), Failure> {
-        let id = &self.id;
         if self.effect == Effect::Write {
             let message = format!(
-                "{id} changes data, and this version of Wield only reads. Nothing was sent. \
-                 The person can make the change on the site."
+                "{} changes data, and this version of Wield only reads. Nothing was sent. \
+                 The person can make the change on the site.",
+                self.id
             );
             return Err(Failure::new(ErrorCode::WriteDenied, message));
         }
-        let Some(part) = self.unsupported_part() else { return Ok(()) };
-        let message = format!(
-            "{id} uses {part}, which this version of Wield cannot run. Use another recipe, or \
-             rewrite this one without it."
-        );
-        Err(Failure::new(ErrorCode::RecipeInvalid, message))
-    }
-
-    fn unsupported_part(&self) -> Option<String> {
-        if !self.tokens.is_empty() {
-            return Some("`tokens`".to_owned());
-        }
-        let mut expressions = vec![&self.output.value];
-        for step in &self.steps {
-            if !step.request.method.is_safe() {
-                return Some(format!("the method {}", step.request.method));
-            }
-            let readers = step.extract.other_readers();
-            if let Some((kind, _)) = readers.iter().find(|(_, named)| !named.is_empty()) {
-                return Some(format!("the reader `{kind}`"));
-            }
-            expressions.extend(step.expressions().into_iter().chain(step.extract.json.values()));
-        }
-        let mut functions = expressions.into_iter().flat_map(|each| each.functions());
-        let name =
-            functions.find(|name| FunctionSupport::of(name) != FunctionSupport::Available)?;
-        Some(format!("the function {name}()"))
+        Ok(())
     }
 
     /// Gives the params with their defaults filled in.

@@ -4,6 +4,7 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value;
 
+use crate::problem::{Fault, Path};
 use crate::text::{did_you_mean, shorten};
 
 const MOST_REPORTED: usize = 5;
@@ -12,19 +13,31 @@ const MOST_REPORTED: usize = 5;
 pub(crate) struct Schema(Validator);
 
 impl Schema {
-    pub fn compile(schema: &Value, checks_formats: bool) -> Result<Self, String> {
+    /// `path` is where the schema stands in the recipe.
+    pub fn compile(
+        schema: &Value,
+        path: &Path,
+        checks_formats: bool,
+    ) -> Result<Self, (Path, Fault)> {
         let options = jsonschema::options()
             .with_draft(Draft::Draft202012)
             .should_validate_formats(checks_formats)
             .offline();
-        options.build(schema).map(Self).map_err(|error| match error.kind() {
-            Kind::Referencing(cause) => {
-                format!("a `$ref` may only point inside the schema, as in #/$defs/name ({cause})")
-            }
-            _ => {
-                let (place, cause) = (error.instance_path(), shorten(&error.to_string(), 200));
-                format!("this is not a JSON Schema at \"{place}\": {cause}")
-            }
+        options.build(schema).map(Self).map_err(|error| {
+            let said = shorten(&error.to_string(), 200);
+            let (cause, fix) = match error.kind() {
+                Kind::Referencing(_) => (
+                    format!("a `$ref` may only point inside the schema ({said})"),
+                    "Write it as #/$defs/name, and define that.",
+                ),
+                _ => (format!("this is not a JSON Schema: {said}"), "Follow JSON Schema 2020-12."),
+            };
+            let names = error.instance_path().as_str().split('/').skip(1);
+            let path = names.fold(path.clone(), |path, name| match name.parse() {
+                Ok(position) => path.index(position),
+                Err(_) => path.field(&name.replace("~1", "/").replace("~0", "~")),
+            });
+            (path, Fault::new("invalid_schema", cause, fix))
         })
     }
 

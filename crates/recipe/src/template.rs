@@ -2,17 +2,19 @@
 
 use std::str::FromStr;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
 use serde_json::{Map, Value};
 
 use crate::expression::{Expression, unquoted};
+use crate::problem::{Fault, Focus, Path};
 use crate::text::shorten;
 
 /// What each hole of a request came to, by the hole's trimmed source.
 pub type Holes = Map<String, Value>;
 
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
+/// A string that may hold `{{ expression }}` holes.
+#[derive(Debug, JsonSchema)]
+#[schemars(with = "String", inline)]
 pub struct Template {
     source: String,
     parts: Vec<Part>,
@@ -25,6 +27,43 @@ pub enum Part {
 }
 
 impl Template {
+    pub(crate) fn parse(source: &str) -> Result<Self, Fault> {
+        const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
+        let mut parts = Vec::new();
+        let mut rest = source;
+        while let Some((text, inside)) = rest.split_once("{{") {
+            if !text.is_empty() {
+                parts.push(Part::Text(text.to_owned()));
+            }
+            let end = hole_end(inside).ok_or_else(|| {
+                let cause = format!("the hole `{{{{{}` lacks its `}}}}`", shorten(inside, 40));
+                let fix = "Close it. For two plain braces, write {{ '{{' }}.";
+                let opened_at = source.len() - inside.len() - 2;
+                Fault::new("invalid_expression", cause, fix).on(Focus::Offset(opened_at))
+            })?;
+            let start = source.len() - inside.trim_start_matches(BLANKS).len();
+            let hole = Expression::parse(inside[..end].trim_matches(BLANKS));
+            parts.push(Part::Hole(hole.map_err(|fault| match fault.focus {
+                Focus::Offset(at) => fault.on(Focus::Offset(start + at)),
+                _ => fault,
+            })?));
+            rest = &inside[end + 2..];
+        }
+        if !rest.is_empty() {
+            parts.push(Part::Text(rest.to_owned()));
+        }
+        Ok(Self { source: source.to_owned(), parts })
+    }
+
+    /// What it comes to when each hole gives `filler`.
+    pub(crate) fn with_each_hole(&self, filler: &str) -> String {
+        let texts = self.parts.iter().map(|part| match part {
+            Part::Text(text) => text,
+            Part::Hole(_) => filler,
+        });
+        texts.collect()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.source
     }
@@ -61,7 +100,7 @@ pub(crate) fn value_of<'a>(hole: &Expression, holes: &'a Holes) -> &'a Value {
 }
 
 /// How a value is written into a request. `place` names it in the error.
-pub(crate) fn scalar_text(value: &Value, place: &str) -> Result<String, String> {
+pub fn scalar_text(value: &Value, place: &str) -> Result<String, String> {
     let kind = match value {
         Value::String(text) => return Ok(text.clone()),
         Value::Bool(flag) => return Ok(flag.to_string()),
@@ -83,30 +122,7 @@ impl FromStr for Template {
     type Err = String;
 
     fn from_str(source: &str) -> Result<Self, String> {
-        let mut parts = Vec::new();
-        let mut rest = source;
-        while let Some((text, inside)) = rest.split_once("{{") {
-            if !text.is_empty() {
-                parts.push(Part::Text(text.to_owned()));
-            }
-            let end = hole_end(inside).ok_or_else(|| {
-                format!("the hole `{{{{{}` lacks its `}}}}`", shorten(inside, 40))
-            })?;
-            parts.push(Part::Hole(inside[..end].trim_matches([' ', '\t', '\r', '\n']).parse()?));
-            rest = &inside[end + 2..];
-        }
-        if !rest.is_empty() {
-            parts.push(Part::Text(rest.to_owned()));
-        }
-        Ok(Self { source: source.to_owned(), parts })
-    }
-}
-
-impl TryFrom<String> for Template {
-    type Error = String;
-
-    fn try_from(source: String) -> Result<Self, String> {
-        source.parse()
+        Self::parse(source).map_err(|fault| fault.to_string())
     }
 }
 
@@ -125,8 +141,8 @@ fn hole_end(inside: &str) -> Option<usize> {
 }
 
 /// A JSON value whose strings and member names are templates.
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "Value")]
+#[derive(Debug, JsonSchema)]
+#[schemars(with = "Value", inline)]
 pub enum Shape {
     Constant(Value),
     Text(Template),
@@ -134,9 +150,23 @@ pub enum Shape {
     Object(Members),
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(try_from = "Map<String, Value>")]
+/// An object whose names and strings may hold `{{ expression }}` holes.
+#[derive(Debug, Default, JsonSchema)]
+#[schemars(with = "Map<String, Value>", inline)]
 pub struct Members(Vec<(Template, Shape)>);
+
+/// A template with its place in the file.
+pub(crate) struct Placed<'a> {
+    pub path: Path,
+    pub template: &'a Template,
+    pub is_name: bool,
+}
+
+impl<'a> Placed<'a> {
+    pub fn value(path: Path, template: &'a Template) -> Self {
+        Self { path, template, is_name: false }
+    }
+}
 
 impl Shape {
     pub fn holes(&self) -> Vec<&Expression> {
@@ -153,7 +183,28 @@ impl Shape {
             Self::Constant(value) => Ok(value.clone()),
             Self::Text(template) => template.fill(holes),
             Self::Array(elements) => elements.iter().map(|element| element.fill(holes)).collect(),
-            Self::Object(members) => Ok(members.fill(holes)?.into_iter().collect()),
+            Self::Object(members) => {
+                let mut object = Map::new();
+                for (name, value) in members.fill(holes)? {
+                    if object.insert(name, value).is_some() {
+                        return Err("two members of an object come to the same name".to_owned());
+                    }
+                }
+                Ok(object.into())
+            }
+        }
+    }
+
+    pub(crate) fn collect_templates<'a>(&'a self, path: &Path, all: &mut Vec<Placed<'a>>) {
+        match self {
+            Self::Constant(_) => {}
+            Self::Text(template) => all.push(Placed::value(path.clone(), template)),
+            Self::Array(elements) => {
+                for (position, element) in elements.iter().enumerate() {
+                    element.collect_templates(&path.index(position), all);
+                }
+            }
+            Self::Object(members) => members.collect_templates(path, all),
         }
     }
 }
@@ -178,29 +229,23 @@ impl Members {
         }
         Ok(filled)
     }
-}
 
-impl TryFrom<Value> for Shape {
-    type Error = String;
+    /// The member whose name is written as `name`.
+    pub(crate) fn get(&self, name: &str) -> Option<&Shape> {
+        self.iter().find(|(each, _)| each.as_str() == name).map(|(_, shape)| shape)
+    }
 
-    fn try_from(value: Value) -> Result<Self, String> {
-        Ok(match value {
-            Value::String(source) => Self::Text(source.parse()?),
-            Value::Array(elements) => {
-                Self::Array(elements.into_iter().map(Self::try_from).collect::<Result<_, _>>()?)
-            }
-            Value::Object(members) => Self::Object(members.try_into()?),
-            constant => Self::Constant(constant),
-        })
+    pub(crate) fn collect_templates<'a>(&'a self, path: &Path, all: &mut Vec<Placed<'a>>) {
+        for (name, shape) in self.iter() {
+            let path = path.field(name.as_str());
+            all.push(Placed { path: path.clone(), template: name, is_name: true });
+            shape.collect_templates(&path, all);
+        }
     }
 }
 
-impl TryFrom<Map<String, Value>> for Members {
-    type Error = String;
-
-    fn try_from(members: Map<String, Value>) -> Result<Self, String> {
-        let parsed =
-            members.into_iter().map(|(name, value)| Ok((name.parse()?, value.try_into()?)));
-        parsed.collect::<Result<_, String>>().map(Self)
+impl FromIterator<(Template, Shape)> for Members {
+    fn from_iter<I: IntoIterator<Item = (Template, Shape)>>(members: I) -> Self {
+        Self(members.into_iter().collect())
     }
 }

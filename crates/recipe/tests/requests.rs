@@ -20,10 +20,11 @@ fn the_builder_agrees_with_the_vectors() {
         serde_json::from_str(include_str!("../../../tests/vectors/requests.json")).unwrap();
     assert_eq!(vectors["site"], json!({"url": target().url, "origins": target().origins}));
     for case in vectors["cases"].as_array().unwrap() {
-        let request: Request = serde_json::from_str(case["request"].as_str().unwrap()).unwrap();
+        let request: Request = case["request"].as_str().unwrap().parse().unwrap();
         let holes: Holes = serde_json::from_str(case["holes"].as_str().unwrap()).unwrap();
         let expected = case["gives"].as_object().map(|gives| {
-            let mut whole = json!({"method": "GET", "headers": [], "credentials": "include"});
+            let mut whole =
+                json!({"method": "GET", "headers": [], "body": null, "credentials": "include"});
             whole.as_object_mut().unwrap().extend(gives.clone());
             whole
         });
@@ -49,7 +50,7 @@ proptest! {
     fn a_value_arrives_whole_and_changes_nothing_else(value in "([/\\\\?#&=%@:.{}+ \t\r\n]|%2e|\\PC){0,8}") {
         let request = json!({"method": "GET", "url": "/a/{{ v }}/z", "query": {"q": "{{ v }}", "end": 1}});
         let holes = Holes::from_iter([("v".to_owned(), json!(value))]);
-        let built = build(&serde_json::from_value(request).unwrap(), &target(), &holes);
+        let built = build(&request.to_string().parse().unwrap(), &target(), &holes);
         prop_assert_eq!(built.is_err(), ["", ".", ".."].contains(&value.as_str()));
         if let Ok(http) = built {
             let url = Url::parse(&http.url).unwrap();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use wield_recipe::{ErrorCode, Failure, Instance, Origin, SiteId};
+use wield_recipe::{ErrorCode, Failure, Instance, Origin, RecipeId, SiteId};
 
 use crate::report::Report;
 
@@ -48,6 +48,22 @@ pub enum Command {
     /// Run a recipe in your browser
     #[command(after_help = "Example: wield run gitea/search-issues query=tomato state=all")]
     Run(RunArgs),
+    /// Write a recipe to start from
+    #[command(after_help = "Example: wield new example.org/search")]
+    New(NewArgs),
+    /// Report every problem in recipe files
+    #[command(after_help = "Example: wield lint --strict recipes/")]
+    Lint {
+        /// Files, or folders to search for .json files
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Fail on warnings too
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Print the recipe format as a JSON Schema, for an editor
+    #[command(after_help = "Example: wield schema > recipe.schema.json")]
+    Schema,
     /// Serve MCP on standard input and output, for an AI app
     Mcp,
     /// Show the browser connection, trusted keys, recipes and bound sites
@@ -112,6 +128,16 @@ pub struct SiteAddArgs {
 }
 
 #[derive(Debug, Args)]
+pub struct NewArgs {
+    /// A site with a dot is a public one, and any other is software that people host themselves
+    #[arg(value_name = "SITE/NAME")]
+    pub id: RecipeId,
+    /// [default: SITE/NAME.json, under WIELD_RECIPES_DIR if that is set]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
 pub struct RunArgs {
     /// The recipe, as `wield find` names it
     pub id: String,
@@ -153,10 +179,12 @@ impl Cli {
 /// On an error, or after help, it has printed all that there is to say.
 pub fn parse() -> Result<Cli, ExitCode> {
     let mut args: Vec<OsString> = std::env::args_os().collect();
-    if let [program] = args.as_slice()
-        && Path::new(program).file_stem().is_some_and(|name| name == "wield-mcp")
-    {
-        args.push("mcp".into());
+    let name = args.first().and_then(|program| Path::new(program).file_stem()?.to_str());
+    let is_version = args.get(1).is_some_and(|flag| flag == "--version" || flag == "-V");
+    match name {
+        Some("wield-mcp") if args.len() == 1 => args.push("mcp".into()),
+        Some("wield-dev") if !is_version => drop(args.splice(..1, ["wield".into(), "dev".into()])),
+        _ => {}
     }
     Cli::try_parse_from(&args).map_err(|error| {
         let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");

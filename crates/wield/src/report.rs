@@ -13,6 +13,7 @@ use crate::render::terminal;
 pub struct Report {
     json: Value,
     text: String,
+    preamble: String,
     remarks: Vec<String>,
     exit: u8,
 }
@@ -21,7 +22,7 @@ impl Report {
     /// `text` is printed as it is, so whatever it quotes must have been made safe.
     pub fn new(json: Value, text: String) -> Self {
         let exit = u8::from(json["ok"] == false);
-        Self { json, text, remarks: Vec::new(), exit }
+        Self { json, text, exit, ..Self::default() }
     }
 
     /// For a command that has said everything as it went.
@@ -34,7 +35,15 @@ impl Report {
         self
     }
 
+    /// `text` goes to standard error as it is, and counts only without `--json`.
+    pub fn with_preamble(self, text: String) -> Self {
+        Self { preamble: text, ..self }
+    }
+
     pub fn finish(self, as_json: bool) -> ExitCode {
+        if !as_json {
+            write!(std::io::stderr(), "{}", self.preamble).ok();
+        }
         let written = match &self.json {
             Value::Null => Ok(()),
             json if as_json => writeln!(std::io::stdout(), "{}", terminal::json(json)),
@@ -55,9 +64,9 @@ impl From<Failure> for Report {
     fn from(failure: Failure) -> Self {
         Self {
             json: failure_json(&failure),
-            text: String::new(),
             remarks: vec![format!("error[{}]: {}", failure.code, failure.message)],
             exit: if failure.code == ErrorCode::InvalidUsage { 2 } else { 1 },
+            ..Self::default()
         }
     }
 }

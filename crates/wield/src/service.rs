@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::{Value, json};
 use wield_bridge::{BrowserStatus, Client, Job};
 use wield_catalog::{Catalog, FileProblem, LoadedRecipe};
+use wield_engine::cut::Omission;
 use wield_home::files::Stamp;
 use wield_home::{Home, env};
-use wield_recipe::{Failure, Instance, Target};
+use wield_recipe::text::shorten;
+use wield_recipe::{Failure, Instance, Recipe, Target};
 use wield_trust::SigningKey;
 
 use crate::install;
@@ -94,7 +96,13 @@ impl Service {
         Ok(Matches { json, worth_warming })
     }
 
-    pub async fn run(&self, request: RunRequest, agent: &str) -> Result<Value, Failure> {
+    /// An output above `most_output_bytes` is cut.
+    pub async fn run(
+        &self,
+        request: RunRequest,
+        agent: &str,
+        most_output_bytes: Option<usize>,
+    ) -> Result<Value, Failure> {
         let LoadedRecipe { recipe, signed, unsigned_file, .. } =
             self.catalog().load(&request.recipe)?;
         recipe.check_runnable()?;
@@ -103,6 +111,7 @@ impl Service {
             Target::resolve(&recipe.site, request.instance.as_deref(), &self.instances()?)?;
         let mut job = Job::new(&request.recipe, signed, agent);
         (job.params, job.instance) = (params.clone(), target.instance.clone());
+        job.most_output_bytes = most_output_bytes;
         // What is wrong with the request is said at once, whether or not a browser is there.
         wield_engine::Run::start(Arc::clone(&recipe), target, params, jiff::Timestamp::now())?;
 
@@ -114,6 +123,10 @@ impl Service {
             result["truncated"] = true.into();
             warnings
                 .push("The site has more pages than the recipe reads. Narrow the request.".into());
+        }
+        if !ran.omitted.is_empty() {
+            (result["truncated"], result["omitted"]) = (true.into(), json!(ran.omitted));
+            warnings.push(explain_cut(&recipe, &ran.omitted));
         }
         if let Some(file) = unsigned_file {
             result["unsigned"] = true.into();
@@ -157,6 +170,26 @@ impl Service {
     pub fn instances(&self) -> Result<Vec<Instance>, Failure> {
         Ok(self.home.trust_file()?.0.instances)
     }
+}
+
+fn explain_cut(recipe: &Recipe, omitted: &[Omission]) -> String {
+    let places = omitted.iter().take(5).map(|Omission { path, unit, kept, left_out, .. }| {
+        format!("{left_out} of the {} {unit} of {path}", kept + left_out)
+    });
+    let params = recipe.params["properties"].as_object().into_iter().flatten();
+    let params: Vec<&str> = params.map(|(name, _)| name.as_str()).collect();
+    let narrow = match params.as_slice() {
+        [] => "The recipe has no params to narrow the request with".to_owned(),
+        names => {
+            format!("Narrow the request with its params ({})", shorten(&names.join(", "), 300))
+        }
+    };
+    format!(
+        "The result is too large, so the last {} are left out. {narrow}; `wield run {}` in a \
+         terminal gives all of it.",
+        places.collect::<Vec<_>>().join(" and the last "),
+        recipe.id
+    )
 }
 
 /// Enough to call `run`.

@@ -13,7 +13,7 @@ use wield_recipe::{ErrorCode, Failure};
 
 use super::runner::Runner;
 use crate::PROTOCOL;
-use crate::messages::{FromBridge, ToBridge, to_line};
+use crate::messages::{FromBridge, ToBridge, Trace, to_line};
 use crate::stdio::spawn_writer;
 
 /// Room for the largest recipe and the largest params, escaped.
@@ -48,7 +48,12 @@ pub(super) async fn serve(stream: UnixStream, runner: Arc<Runner>) {
             Ok(_) if !is_greeted => break "the first message must be a hello".to_owned(),
             Ok(ToBridge::Cancel { id }) => calls.cancel(id),
             Ok(ToBridge::Run { id, job }) => calls.start(id, async move {
-                Ok(FromBridge::Ran { id, result: runner.run(job).await? })
+                let (is_traced, mut exchanges) = (job.trace != Trace::Off, Vec::new());
+                let result = runner.run(job, &mut exchanges).await;
+                Ok(match result {
+                    result if is_traced => FromBridge::Traced { id, exchanges, result },
+                    result => FromBridge::Ran { id, result: result? },
+                })
             }),
             Ok(ToBridge::Warm { id, job }) => calls.start(id, async move {
                 runner.warm(job).await.map(|()| FromBridge::Warmed { id })

@@ -7,7 +7,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use tokio::time::{Instant, timeout, timeout_at};
-use wield_engine::{Outgoing, Progress, RequestId, Response, Run, Source};
+use wield_engine::{Exchange, Outcome, Outgoing, Progress, RequestId, Response, Run, Source, cut};
 use wield_home::files::Stamp;
 use wield_home::log::{LogKind, LoggedRequest};
 use wield_home::{Home, read_signed, signed_stamp};
@@ -16,7 +16,7 @@ use wield_recipe::{ErrorCode, Failure, Recipe, Target, limits};
 
 use super::extension::{Channel, Extension};
 use super::native::{Body, Reply, ToExtension};
-use crate::messages::{BrowserStatus, Job, RunOutput};
+use crate::messages::{BrowserStatus, Job, RunOutput, Trace};
 
 const MOST_PARSED_RECIPES: usize = 32;
 const STATUS_TIME: Duration = Duration::from_millis(1400);
@@ -48,31 +48,28 @@ impl Runner {
         Self { home, extension, state: Mutex::default() }
     }
 
-    pub async fn run(&self, mut job: Job) -> Result<RunOutput, Failure> {
-        let deadline = Instant::now() + limits::RUN_TIME;
+    /// Fills `exchanges` if the job asks for a trace.
+    pub async fn run(
+        &self,
+        mut job: Job,
+        exchanges: &mut Vec<Exchange>,
+    ) -> Result<RunOutput, Failure> {
         let (recipe, target, mut begun) = self.begin(&job)?;
-        let (params, now) = (job.params.take(), jiff::Timestamp::now());
-        let mut run = Run::start(Arc::clone(&recipe), target.clone(), params, now)?;
-        loop {
-            match run.poll()? {
-                Progress::Send(requests) => requests.into_iter().for_each(|r| begun.send(&job, r)),
-                Progress::Done(outcome) => {
-                    return Ok(RunOutput { output: outcome.output, truncated: outcome.truncated });
-                }
-            }
-            match timeout_at(deadline, begun.channel.next()).await {
-                Ok(Reply::Response { request, status, headers, body }) => {
-                    begun.mark_answered(request);
-                    run.handle(request, &Response { status, headers, body: bytes_of(body) })?;
-                }
-                Ok(Reply::Failed(failure)) if failure.code == ErrorCode::LoginRequired => {
-                    return Err(wield_engine::login_required(&recipe.site, &target));
-                }
-                Ok(Reply::Failed(failure)) => return Err(failure),
-                Ok(Reply::Warmed {} | Reply::Status { .. }) => {}
-                Err(_) => return Err(run.out_of_time()),
-            }
+        let login_required = wield_engine::login_required(&recipe.site, &target);
+        let mut run = Run::start(recipe, target, job.params.take(), jiff::Timestamp::now())?;
+        if job.trace != Trace::Off {
+            run.keep_trace(job.trace == Trace::Bodies);
         }
+        let outcome = begun.drive(&job, &mut run).await;
+        *exchanges = run.take_trace();
+        // The extension knows that a login is missing, and the recipe knows where to log in.
+        let Outcome { mut output, truncated, .. } =
+            outcome.map_err(|failure| match failure.code {
+                ErrorCode::LoginRequired => login_required,
+                _ => failure,
+            })?;
+        let omitted = job.most_output_bytes.map(|most| cut::to_fit(&mut output, most));
+        Ok(RunOutput { output, truncated, omitted: omitted.unwrap_or_default() })
     }
 
     pub async fn warm(&self, job: Job) -> Result<(), Failure> {
@@ -165,9 +162,33 @@ impl Runner {
 }
 
 impl Begun<'_> {
+    async fn drive(&mut self, job: &Job, run: &mut Run) -> Result<Outcome, Failure> {
+        let deadline = Instant::now() + limits::RUN_TIME;
+        let mut sent_at = HashMap::new();
+        loop {
+            match run.poll()? {
+                Progress::Done(outcome) => return Ok(outcome),
+                Progress::Send(requests) => {
+                    sent_at.extend(requests.iter().map(|request| (request.id, Instant::now())));
+                    requests.into_iter().for_each(|request| self.send(job, request));
+                }
+            }
+            match timeout_at(deadline, self.channel.next()).await {
+                Ok(Reply::Response { request, status, headers, body }) => {
+                    self.mark_answered(request);
+                    let took = sent_at.get(&request).map(Instant::elapsed).unwrap_or_default();
+                    run.handle(request, &Response { status, headers, body: bytes_of(body), took })?;
+                }
+                Ok(Reply::Failed(failure)) => return Err(failure),
+                Ok(Reply::Warmed {} | Reply::Status { .. }) => {}
+                Err(_) => return Err(run.out_of_time()),
+            }
+        }
+    }
+
     fn send(&self, job: &Job, outgoing: Outgoing) {
         let (run, request) = (self.channel.run, outgoing.id);
-        let mut url = outgoing.http.url;
+        let mut url = outgoing.shown.url;
         self.runner.extension.send(&match outgoing.source {
             Source::Holes(holes) => {
                 let holes = Value::Object(holes).to_string();
@@ -182,7 +203,7 @@ impl Begun<'_> {
         let logged = LoggedRequest {
             recipe: Some(job.recipe.clone()),
             agent: agent_name(job),
-            method: outgoing.http.method.to_string(),
+            method: outgoing.shown.method.to_string(),
             url,
             note: Some("may have been sent; the browser went away".to_owned()),
             ..LoggedRequest::default()

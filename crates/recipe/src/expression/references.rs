@@ -1,17 +1,27 @@
 //! Finds what an expression reads, which decides the order of steps.
 
+use indexmap::IndexSet;
 use jpx_core::ast::Ast;
 
+use super::children;
 use crate::limits;
 
-/// The start of a path from the root: `steps.search` in `steps.search.items[0]`.
+/// The names that lead from the root to what is read: `steps.search.items` in
+/// `steps.search.items[0].title`.
 ///
 /// It is shorter where the expression takes all that lies below: `["steps"]` for `steps.*`, and
 /// empty for a root `@`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reference(Vec<String>);
 
+/// Longer paths are cut to this, which only makes them take in more.
+const MOST_NAMES: usize = 8;
+
 impl Reference {
+    pub fn names(&self) -> &[String] {
+        &self.0
+    }
+
     /// `params`, `steps` and so on. `None` when the whole root is read.
     pub fn root(&self) -> Option<&str> {
         self.0.first().map(String::as_str)
@@ -27,74 +37,76 @@ impl Reference {
     }
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Uses {
-    pub references: Vec<Reference>,
-    pub functions: Vec<String>,
+pub(super) enum Trouble {
+    TooDeep,
+    /// A variable that no `let` sets.
+    Unset(String),
 }
 
-/// Where a value lies under the root. `None` once it is computed, or deeper than a [`Reference`].
+/// Where a value lies under the root. `None` once it is computed.
 type Place = Option<Reference>;
 
-impl Uses {
-    pub fn of(ast: &Ast) -> Result<Self, String> {
-        let mut walk = Walk::default();
-        walk.consume(ast, &Some(Reference::default()))?;
-        Ok(walk.uses)
-    }
+pub(super) fn of(ast: &Ast) -> Result<Vec<Reference>, Trouble> {
+    let mut walk = Walk::default();
+    walk.consume(ast, &Some(Reference::default()))?;
+    Ok(walk.found.into_iter().collect())
 }
 
 #[derive(Default)]
 struct Walk<'a> {
-    uses: Uses,
+    found: IndexSet<Reference>,
     variables: Vec<(&'a str, Place)>,
     depth: usize,
 }
 
 impl<'a> Walk<'a> {
     /// Visits a node whose value is used whole.
-    fn consume(&mut self, node: &'a Ast, at: &Place) -> Result<(), String> {
+    fn consume(&mut self, node: &'a Ast, at: &Place) -> Result<(), Trouble> {
         let place = self.locate(node, at)?;
         self.record(place);
         Ok(())
     }
 
     fn record(&mut self, place: Place) {
-        if let Some(reference) = place.filter(|new| !self.uses.references.contains(new)) {
-            self.uses.references.push(reference);
-        }
+        self.found.extend(place);
     }
 
-    fn locate(&mut self, node: &'a Ast, at: &Place) -> Result<Place, String> {
+    fn locate(&mut self, node: &'a Ast, at: &Place) -> Result<Place, Trouble> {
         self.depth += 1;
         if self.depth > limits::NESTING {
-            return Err(format!("nests more than {} levels deep", limits::NESTING));
+            return Err(Trouble::TooDeep);
         }
         let place = self.descend(node, at)?;
         self.depth -= 1;
         Ok(place)
     }
 
-    fn descend(&mut self, node: &'a Ast, at: &Place) -> Result<Place, String> {
+    fn descend(&mut self, node: &'a Ast, at: &Place) -> Result<Place, Trouble> {
         match node {
             Ast::Identity { .. } => return Ok(at.clone()),
             Ast::Field { name, .. } => {
                 let mut place = at.clone();
                 place.iter_mut().for_each(|path| path.0.push(name.clone()));
-                if place.as_ref().is_some_and(|path| path.member().is_none()) {
+                if place.as_ref().is_some_and(|path| path.0.len() < MOST_NAMES) {
                     return Ok(place);
                 }
                 self.record(place);
             }
             Ast::Subexpr { lhs, rhs, .. } => {
                 let left = self.locate(lhs, at)?;
-                return self.locate(rhs, &left);
+                let right = self.locate(rhs, &left)?;
+                // `a.{b: 'c'}` reads nothing inside `a`, and is still null if `a` is.
+                let is_inside = |read: &Reference| {
+                    left.as_ref().is_some_and(|left| read.0.starts_with(&left.0))
+                };
+                if left.is_some() && !right.iter().chain(self.found.iter().rev()).any(is_inside) {
+                    self.record(left);
+                }
+                return Ok(right);
             }
             Ast::VariableRef { name, .. } => {
                 let bound = self.variables.iter().rfind(|(bound, _)| bound == name);
-                let (_, place) =
-                    bound.ok_or_else(|| format!("uses ${name}, which no `let` sets"))?;
-                return Ok(place.clone());
+                return Ok(bound.ok_or_else(|| Trouble::Unset(name.clone()))?.1.clone());
             }
             Ast::Let { bindings, expr, .. } => {
                 let outer = self.variables.len();
@@ -107,33 +119,14 @@ impl<'a> Walk<'a> {
                 self.variables.truncate(outer);
                 return Ok(place);
             }
-            Ast::Literal { .. } | Ast::Index { .. } | Ast::Slice { .. } => {}
+            Ast::Index { .. } | Ast::Slice { .. } => self.record(at.clone()),
             // The right side of a projection and a function's key see an element, not the root.
             Ast::Projection { lhs, rhs, .. } => {
                 self.consume(lhs, at)?;
                 self.consume(rhs, &None)?;
             }
             Ast::Expref { ast, .. } => self.consume(ast, &None)?,
-            Ast::Comparison { lhs, rhs, .. }
-            | Ast::And { lhs, rhs, .. }
-            | Ast::Or { lhs, rhs, .. }
-            | Ast::Condition { predicate: lhs, then: rhs, .. } => {
-                self.consume(lhs, at)?;
-                self.consume(rhs, at)?;
-            }
-            Ast::Flatten { node, .. } | Ast::Not { node, .. } | Ast::ObjectValues { node, .. } => {
-                self.consume(node, at)?;
-            }
-            Ast::Function { name, args, .. } => {
-                self.uses.functions.push(name.clone());
-                args.iter().try_for_each(|arg| self.consume(arg, at))?;
-            }
-            Ast::MultiList { elements, .. } => {
-                elements.iter().try_for_each(|element| self.consume(element, at))?;
-            }
-            Ast::MultiHash { elements, .. } => {
-                elements.iter().try_for_each(|pair| self.consume(&pair.value, at))?;
-            }
+            _ => children(node).into_iter().try_for_each(|child| self.consume(child, at))?,
         }
         Ok(None)
     }

@@ -3,6 +3,8 @@
 mod browser;
 mod doctor;
 mod find;
+mod lint;
+mod new;
 mod run;
 mod setup;
 mod show;
@@ -29,12 +31,21 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Find { query, limit } => find::find(&query.join(" "), limit),
         Command::Show { id } => show::show(&id),
         Command::Run(args) => run::run(args, as_json).await,
+        Command::New(args) => new::new(args),
+        Command::Lint { paths, strict } => Ok(lint::lint(&paths, strict)),
+        Command::Schema => Ok(schema()),
         Command::Mcp => mcp::serve().await.map(|()| Report::silent()),
         Command::Status => status::status().await,
         Command::Log { limit } => log(limit),
         Command::Doctor => doctor::doctor().await,
         Command::Bridge => bridge().await.map(|()| Report::silent()),
     }
+}
+
+fn schema() -> Report {
+    let schema = wield_recipe::format::json_schema();
+    let text = format!("{schema:#}\n");
+    Report::new(serde_json::json!({"ok": true, "schema": schema}), text)
 }
 
 fn log(limit: usize) -> Result<Report, Failure> {

@@ -17,7 +17,7 @@ pub async fn run(args: RunArgs, as_json: bool) -> Result<Report, Failure> {
         params.insert(name.to_owned(), recipe.param_from_text(name, text));
     }
     let request = RunRequest { recipe: args.id, params: params.into(), instance: args.instance };
-    let result = service.run(request, AGENT).await?;
+    let result = service.run(request, AGENT, None).await?;
     let shown = match args.format {
         _ if as_json => String::new(),
         Some(Format::Csv) => render::csv::output(&result["output"]),

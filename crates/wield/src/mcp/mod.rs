@@ -15,6 +15,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
 use wield_bridge::stdio::Input;
+use wield_home::env;
 use wield_recipe::{ErrorCode, Failure, json, limits};
 
 use crate::report::failure_json;
@@ -36,6 +37,14 @@ pub async fn serve() -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// About 10,000 tokens, above which AI apps warn, cut blindly or refuse.
+const USUAL_OUTPUT_KB: usize = 32;
+
+fn most_output_bytes() -> usize {
+    let asked = std::env::var(env::RESULT_KB).ok().and_then(|text| text.trim().parse().ok());
+    asked.unwrap_or(USUAL_OUTPUT_KB).max(1).saturating_mul(1024)
 }
 
 /// A message that cannot be parsed has no id to answer to, and would leave its caller waiting.
@@ -137,7 +146,9 @@ impl Server {
             RunCall::Start(request) => {
                 let (service, same) = (self.service()?, request.clone());
                 self.runs
-                    .start_or_join(request, async move { service.run(same, &agent).await })
+                    .start_or_join(request, async move {
+                        service.run(same, &agent, Some(most_output_bytes())).await
+                    })
                     .await
             }
         }

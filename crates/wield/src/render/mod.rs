@@ -2,6 +2,7 @@
 
 pub mod csv;
 pub mod logs;
+pub mod problems;
 pub mod table;
 pub mod terminal;
 

@@ -10,7 +10,6 @@ use super::{dates, strftime};
 use crate::pattern::Pattern;
 
 /// What is certainly wrong with a call. `None` also for a function that does not exist.
-#[allow(dead_code, reason = "for lint")]
 pub(in crate::expression) fn call_problem(name: &str, args: &[Ast]) -> Option<String> {
     let function = table::find(name)?;
     function.count_problem(args.len()).or_else(|| {

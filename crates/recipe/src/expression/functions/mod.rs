@@ -19,25 +19,6 @@ mod strftime;
 mod table;
 mod text;
 
-#[allow(unused_imports, reason = "for lint")]
 pub(super) use lint::call_problem;
 pub(super) use patterns::Patterns;
 pub(super) use table::names;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FunctionSupport {
-    Available,
-    /// The format has it, and this version cannot run it.
-    Unsupported,
-    Unknown,
-}
-
-impl FunctionSupport {
-    pub fn of(name: &str) -> Self {
-        if table::find(name).is_some() { Self::Available } else { Self::Unknown }
-    }
-
-    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-        names()
-    }
-}

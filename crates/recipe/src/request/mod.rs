@@ -3,31 +3,45 @@
 //! `extension/request.js` does the same in the browser, and `tests/vectors/requests.json` keeps
 //! the two equal.
 
+mod body;
+pub mod graphql;
+
+use std::str::FromStr;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::{Position, Url};
 
-use crate::format::{Credentials, Method, Request};
-use crate::template::{Holes, Part, Template, scalar_text, value_of};
+use crate::expression::weight;
+use crate::format::{self, Credentials, Method, Request};
+use crate::problem::Findings;
+use crate::source::Source;
+use crate::template::{Holes, Members, Part, Template, scalar_text, value_of};
 use crate::text::shorten;
-use crate::{Target, limits};
+use crate::{InvalidRecipe, Target, limits};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HttpRequest {
     pub method: Method,
     pub url: String,
     pub headers: Vec<(String, String)>,
+    /// Its type is in `headers`.
+    pub body: Option<String>,
     pub credentials: Credentials,
 }
 
 impl HttpRequest {
-    /// Turns this into the request that follows a redirect to `to`.
-    pub fn redirect(&mut self, to: &Url) {
+    /// Turns this into the request that follows a redirect with `status` to `to`.
+    pub fn redirect(&mut self, status: u16, to: &Url) {
         // As in Fetch, credentials that were meant for one origin do not travel to another.
         if Url::parse(&self.url).is_ok_and(|from| from.origin() != to.origin()) {
             self.headers.retain(|(name, _)| !name.eq_ignore_ascii_case("authorization"));
+        }
+        if status <= 303 && !self.method.is_safe() {
+            (self.method, self.body) = (Method::Get, None);
+            self.headers.retain(|(name, _)| !name.to_ascii_lowercase().starts_with("content-"));
         }
         self.url = to[..Position::AfterQuery].to_owned();
     }
@@ -65,37 +79,71 @@ const FORBIDDEN_HEADERS: &[&str] = &[
 ];
 
 pub fn build(request: &Request, target: &Target, holes: &Holes) -> Result<HttpRequest, String> {
+    // One large value in many holes would be copied for each before any other limit is met.
+    let mut room = 2 * limits::HOLE_BYTES;
+    for hole in request.holes() {
+        let left = weight(value_of(hole, holes)).ok().and_then(|size| room.checked_sub(size));
+        room = left.ok_or("the values are too large for a request")?;
+    }
     let mut url = target.absolute(&fill_url(&request.url, holes)?);
-    for (name, value) in request.query.fill(holes)? {
-        for element in elements(&value).iter().filter(|element| !element.is_null()) {
-            url.push(if url.contains('?') { '&' } else { '?' });
-            url += &format!("{}={}", escape(&name), escape(&scalar_text(element, &name)?));
-        }
+    let query = url_encoded(&request.query, holes)?;
+    if !query.is_empty() {
+        url.push(if url.contains('?') { '&' } else { '?' });
+        url += &query;
     }
     if !Url::parse(&url).is_ok_and(|parsed| target.allows(&parsed)) {
         return Err("the URL is not on an origin that the site lists".to_owned());
     }
     let mut headers = Vec::new();
     for (name, value) in request.headers.fill(holes)? {
-        if value.is_null() {
-            continue;
+        if !value.is_null() {
+            let value = scalar_text(&value, &name)?;
+            check_header(&name, &value)?;
+            headers.push((name, value));
         }
-        check_header_name(&name)?;
-        let value = scalar_text(&value, &name)?;
-        if !value.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte)) {
-            return Err(format!("the header {name} takes only printable ASCII, on one line"));
-        }
-        headers.push((name, value));
     }
     let lengths = headers.iter().map(|(name, value)| name.len().max(value.len()));
     if lengths.fold(url.len(), usize::max) > limits::REQUEST_LINE_BYTES {
         let most = limits::REQUEST_LINE_BYTES >> 10;
         return Err(format!("the values make the URL or a header longer than {most} KB"));
     }
-    Ok(HttpRequest { method: request.method, url, headers, credentials: request.credentials })
+    let (content_type, body) = body::build(request, holes)?.unzip();
+    if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
+        headers.extend(content_type.map(|value| ("Content-Type".to_owned(), value)));
+    }
+    let credentials = request.credentials.unwrap_or_default();
+    Ok(HttpRequest { method: request.method, url, headers, body, credentials })
 }
 
-fn fill_url(template: &Template, holes: &Holes) -> Result<String, String> {
+/// The members as names and texts. An array repeats the name.
+fn fields(members: &Members, holes: &Holes) -> Result<Vec<(String, String)>, String> {
+    let (mut fields, mut size) = (Vec::new(), 0);
+    for (name, value) in members.fill(holes)? {
+        for element in elements(&value).iter().filter(|element| !element.is_null()) {
+            let text = scalar_text(element, &name)?;
+            size += name.len() + text.len();
+            check_size(size)?;
+            fields.push((name.clone(), text));
+        }
+    }
+    Ok(fields)
+}
+
+fn url_encoded(members: &Members, holes: &Holes) -> Result<String, String> {
+    let fields = fields(members, holes)?.into_iter();
+    let pairs = fields.map(|(name, text)| format!("{}={}", escape(&name), escape(&text)));
+    Ok(pairs.collect::<Vec<_>>().join("&"))
+}
+
+fn check_size(bytes: usize) -> Result<(), String> {
+    if bytes > limits::REQUEST_BODY_BYTES {
+        let most = limits::REQUEST_BODY_BYTES >> 20;
+        return Err(format!("the values make the request larger than {most} MB"));
+    }
+    Ok(())
+}
+
+pub(crate) fn fill_url(template: &Template, holes: &Holes) -> Result<String, String> {
     let mut url = String::new();
     for part in template.parts() {
         match part {
@@ -145,7 +193,7 @@ fn escape(text: &str) -> String {
     utf8_percent_encode(text, ESCAPED).to_string()
 }
 
-fn check_header_name(name: &str) -> Result<(), String> {
+pub(crate) fn check_header(name: &str, value: &str) -> Result<(), String> {
     if !is_header_name(name) {
         return Err(format!("{:?} is not a header name", shorten(name, 60)));
     }
@@ -156,6 +204,9 @@ fn check_header_name(name: &str) -> Result<(), String> {
     {
         return Err(format!("a recipe may not set the header {name}"));
     }
+    if !value.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte)) {
+        return Err(format!("the header {name} takes only printable ASCII, on one line"));
+    }
     Ok(())
 }
 
@@ -164,7 +215,22 @@ pub(crate) fn is_header_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
 }
 
-/// Fills each hole with harmless text, to try a request before its real values are known.
+/// Fills each hole with harmless text of its own, to try a request before its values are known.
 pub fn stand_in_holes(request: &Request) -> Holes {
-    request.holes().iter().map(|hole| (hole.as_str().to_owned(), Value::from("x"))).collect()
+    let holes = request.holes().into_iter().enumerate();
+    holes.map(|(place, hole)| (hole.as_str().to_owned(), format!("x{place}").into())).collect()
+}
+
+impl FromStr for Request {
+    type Err = InvalidRecipe;
+
+    /// Reads a step's `request` from JSON, without the rules that need the rest of a recipe.
+    fn from_str(text: &str) -> Result<Self, InvalidRecipe> {
+        let mut findings = Findings::default();
+        let (source, value) = Source::parse(text, &mut findings);
+        match value.map(|value| format::read(&value, &mut findings)) {
+            Some(request) if findings.list.is_empty() => Ok(request),
+            _ => Err(InvalidRecipe { problems: source.place(findings) }),
+        }
+    }
 }

@@ -1,0 +1,313 @@
+//! The order of a run: which step starts when, and what its answers add up to.
+
+mod requests;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use url::Url;
+use wield_recipe::expression::{Expression, is_truthy};
+use wield_recipe::format::{Method, Step};
+use wield_recipe::request::HttpRequest;
+use wield_recipe::template::Holes;
+use wield_recipe::{ErrorCode, Failure, Recipe, Target, limits};
+
+use crate::reading::Reader;
+use crate::scope::Scope;
+use crate::trace::Trace;
+use crate::{Exchange, Response, Secrets, failures, login};
+use requests::{Flight, Turn};
+
+/// Numbers the requests of one run, from 1.
+pub type RequestId = usize;
+
+/// One run of one recipe. After any error it is over.
+pub struct Run {
+    recipe: Arc<Recipe>,
+    target: Target,
+    scope: Scope,
+    steps: Vec<StepState>,
+    in_flight: BTreeMap<RequestId, Flight>,
+    unsent: Vec<Outgoing>,
+    /// Those that steps have extracted, by name.
+    tokens: HashMap<String, Value>,
+    secrets: Secrets,
+    trace: Option<Trace>,
+    is_replay: bool,
+    requests: usize,
+    extracted_bytes: usize,
+    truncated: bool,
+}
+
+#[derive(Debug)]
+pub enum Progress {
+    /// Send these at once. It is empty while the run only waits for answers.
+    Send(Vec<Outgoing>),
+    Done(Outcome),
+}
+
+#[derive(Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub output: Value,
+    /// A step stopped at `max_pages` with pages left.
+    pub truncated: bool,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outgoing {
+    pub id: RequestId,
+    pub step: String,
+    /// With `[redacted]` for each token. [`Run::request`] gives the one to send.
+    pub shown: HttpRequest,
+    /// Enough for a host to build the request by itself, as the extension does.
+    pub source: Source,
+}
+
+#[derive(Debug)]
+pub enum Source {
+    /// They include those in the names of the page's tokens, and the tokens from steps.
+    Holes(Holes),
+    RedirectOf(RequestId),
+}
+
+enum StepState {
+    Waiting,
+    /// What each answer so far gave, by the numbers of its item and page.
+    Running(BTreeMap<(usize, usize), Value>),
+    Done,
+}
+
+impl Run {
+    /// Makes every check that needs no answer from the site.
+    pub fn start(
+        recipe: Arc<Recipe>,
+        target: Target,
+        params: Value,
+        now: jiff::Timestamp,
+    ) -> Result<Self, Failure> {
+        recipe.check_runnable()?;
+        Ok(Self { is_replay: false, ..Self::replay(recipe, target, params, now)? })
+    }
+
+    /// For a host that answers from a recording and sends nothing. It may run writes, and a
+    /// step's token may be `[redacted]` in the recording.
+    pub fn replay(
+        recipe: Arc<Recipe>,
+        target: Target,
+        params: Value,
+        now: jiff::Timestamp,
+    ) -> Result<Self, Failure> {
+        let run = Self {
+            scope: Scope::new(recipe.check_params(params)?, &target, now),
+            steps: recipe.steps.iter().map(|_| StepState::Waiting).collect(),
+            in_flight: BTreeMap::new(),
+            unsent: Vec::new(),
+            tokens: HashMap::new(),
+            secrets: Secrets::default(),
+            trace: None,
+            is_replay: true,
+            requests: 0,
+            extracted_bytes: 0,
+            truncated: false,
+            recipe,
+            target,
+        };
+        run.recipe.steps.iter().try_for_each(|step| run.rehearse(step))?;
+        Ok(run)
+    }
+
+    pub fn poll(&mut self) -> Result<Progress, Failure> {
+        self.advance().map_err(|failure| self.without_secrets(failure))
+    }
+
+    /// Takes the answer to a request. An id that is not in flight is ignored.
+    pub fn handle(&mut self, id: RequestId, response: &Response) -> Result<(), Failure> {
+        self.take_answer(id, response).map_err(|failure| self.without_secrets(failure))
+    }
+
+    /// What the host reports when the run outlasts its time.
+    pub fn out_of_time(&self) -> Failure {
+        let waiting = self.in_flight.values().next().map_or(0, |flight| flight.step);
+        failures::out_of_time(&self.recipe.steps[waiting])
+    }
+
+    /// Call it before the first [`Run::poll`].
+    pub fn keep_trace(&mut self, with_bodies: bool) {
+        self.trace = Some(Trace::new(with_bodies));
+    }
+
+    /// Each request in the order of its id, with every token redacted. The trace ends here.
+    pub fn take_trace(&mut self) -> Vec<Exchange> {
+        self.trace.take().unwrap_or_default().finish(&self.secrets)
+    }
+
+    /// For what a host itself has to say.
+    pub fn redact(&self, text: &str) -> String {
+        self.secrets.redact_text(text)
+    }
+
+    fn without_secrets(&self, mut failure: Failure) -> Failure {
+        failure.message = self.redact(&failure.message);
+        failure
+    }
+
+    fn advance(&mut self) -> Result<Progress, Failure> {
+        for position in 0..self.steps.len() {
+            if self.is_ready(position) {
+                self.begin_step(position)?;
+            }
+        }
+        if !self.in_flight.is_empty() {
+            return Ok(Progress::Send(std::mem::take(&mut self.unsent)));
+        }
+        let mut output = self.evaluate(&self.recipe.output.value, failures::site_changed)?;
+        self.secrets.redact_value(&mut output);
+        match self.recipe.output_problem(&output) {
+            Some(problem) => Err(failures::site_changed(&problem)),
+            None => Ok(Progress::Done(Outcome { output, truncated: self.truncated })),
+        }
+    }
+
+    fn take_answer(&mut self, id: RequestId, response: &Response) -> Result<(), Failure> {
+        let Some(mut flight) = self.in_flight.remove(&id) else { return Ok(()) };
+        let recipe = Arc::clone(&self.recipe);
+        let step = &recipe.steps[flight.step];
+        if response.body.len() > limits::RESPONSE_BYTES {
+            return Err(failures::too_large(step));
+        }
+        self.trace.iter_mut().for_each(|trace| trace.answered(id, response));
+        let location = response.location().map(|to| Url::parse(&flight.http.url)?.join(to));
+        if let Some(Ok(to)) = &location {
+            if login::is_login_page(&recipe.site, &self.target, to) {
+                return Err(login::login_required(&recipe.site, &self.target));
+            }
+            if self.target.allows(to) {
+                return self.follow(flight, id, response.status, to);
+            }
+        }
+
+        let (target, is_recorded) = (&self.target, self.is_replay);
+        let url = flight.shown.url.as_str();
+        let reader = Reader { recipe: &recipe, target, step, url, response, is_recorded };
+        let mut read = reader.extract(&mut self.secrets);
+        self.trace.iter_mut().for_each(|trace| trace.read(id, &read.values));
+        let next = flight.turn.within(&mut self.scope, |scope| reader.judge(scope, &mut read));
+        let next = match (next, location) {
+            (Err(failure), _) if failure.code == ErrorCode::LoginRequired => return Err(failure),
+            (_, Some(to)) => return Err(failures::redirected_away(step, to.ok().as_ref())),
+            (next, None) => next?,
+        };
+        self.extracted_bytes += read.bytes;
+        if self.extracted_bytes > limits::EXTRACTED_BYTES {
+            return Err(failures::extracts_too_much(step));
+        }
+        if !read.tokens.is_empty() {
+            self.tokens.extend(read.tokens);
+            self.redact_what_was_read();
+        }
+        if let (Value::Object(values), StepState::Running(answers)) =
+            (&mut read.values, &mut self.steps[flight.step])
+        {
+            recipe.tokens_from(step).for_each(|(_, field)| drop(values.shift_remove(field)));
+            answers.insert(flight.turn.place, read.values);
+        }
+        match (next, &step.paginate) {
+            (Some(cursor), Some(paginate)) if flight.turn.place.1 < paginate.max_pages => {
+                self.add_request(flight.step, flight.turn.next_page(cursor))?;
+            }
+            (next, _) => self.truncated |= next.is_some(),
+        }
+        self.finish_if_answered(flight.step);
+        Ok(())
+    }
+
+    /// An earlier answer may have held a token that is only now known to be one.
+    fn redact_what_was_read(&mut self) {
+        let running = self.steps.iter_mut().filter_map(|state| match state {
+            StepState::Running(answers) => Some(answers.values_mut()),
+            _ => None,
+        });
+        let done =
+            self.scope.steps_mut().as_object_mut().into_iter().flat_map(|all| all.values_mut());
+        running.flatten().chain(done).for_each(|value| self.secrets.redact_value(value));
+    }
+
+    fn is_ready(&self, position: usize) -> bool {
+        let step = &self.recipe.steps[position];
+        let waits_for = |earlier: &Step| {
+            let tokens = self.recipe.tokens_of(step);
+            let names = tokens.values().filter_map(|token| token.in_page());
+            let expressions = names.flat_map(|(_, name)| name.holes()).chain(step.expressions());
+            runs_alone(step)
+                || runs_alone(earlier)
+                || tokens.values().any(|token| token.step.as_ref() == Some(&earlier.id))
+                || expressions.flat_map(Expression::references).any(|it| it.reads_step(&earlier.id))
+        };
+        let mut earlier = self.recipe.steps.iter().zip(&self.steps).take(position);
+        matches!(self.steps[position], StepState::Waiting)
+            && earlier.all(|(step, state)| matches!(state, StepState::Done) || !waits_for(step))
+    }
+
+    fn begin_step(&mut self, position: usize) -> Result<(), Failure> {
+        let recipe = Arc::clone(&self.recipe);
+        let step = &recipe.steps[position];
+        let blame = |cause: &str| requests::blame(&recipe, step, cause);
+        if let Some(when) = &step.when
+            && !is_truthy(&self.evaluate(when, blame)?)
+        {
+            self.finish(position, Value::Null);
+            return Ok(());
+        }
+        let items = match &step.for_each {
+            None => vec![Value::Null],
+            Some(list) => match self.evaluate(list, blame)? {
+                Value::Array(items) if items.len() <= limits::LOOP_ITERATIONS => items,
+                Value::Array(items) => {
+                    return Err(failures::too_many_iterations(step, items.len()));
+                }
+                _ => return Err(blame(&format!("`{list}` is not an array"))),
+            },
+        };
+        self.steps[position] = StepState::Running(BTreeMap::new());
+        for (number, item) in items.into_iter().enumerate() {
+            let page = json!({"number": 1, "cursor": null});
+            self.add_request(position, Turn { place: (number, 1), item, page })?;
+        }
+        self.finish_if_answered(position);
+        Ok(())
+    }
+
+    fn finish_if_answered(&mut self, position: usize) {
+        let StepState::Running(answers) = &mut self.steps[position] else { return };
+        if self.in_flight.values().any(|flight| flight.step == position) {
+            return;
+        }
+        let mut results = std::mem::take(answers).into_values();
+        let is_loop = self.recipe.steps[position].is_loop();
+        let extracted =
+            if is_loop { results.collect() } else { results.next().unwrap_or_default() };
+        self.finish(position, extracted);
+    }
+
+    fn finish(&mut self, position: usize, extracted: Value) {
+        let done = self.steps[..position].iter().filter(|state| matches!(state, StepState::Done));
+        self.scope.add_step(done.count(), &self.recipe.steps[position].id, extracted);
+        self.steps[position] = StepState::Done;
+    }
+
+    fn evaluate(
+        &self,
+        expression: &Expression,
+        blame: impl FnOnce(&str) -> Failure,
+    ) -> Result<Value, Failure> {
+        let value = expression.evaluate(self.scope.root());
+        value.map_err(|error| failures::evaluation(expression.as_str(), &error, blame))
+    }
+}
+
+fn runs_alone(step: &Step) -> bool {
+    step.write || step.request.method != Method::Get
+}

@@ -1,0 +1,128 @@
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use wield_catalog::files;
+use wield_recipe::{ErrorCode, Failure, Problem, Recipe, Severity, text};
+
+use crate::cli::usage;
+use crate::render::problems;
+use crate::report::{Report, failure_json};
+
+const MOST_DEPTH: usize = 16;
+
+pub fn lint(paths: &[PathBuf], is_strict: bool) -> Report {
+    let mut findings = Findings::new(std::io::stdout().is_terminal());
+    for path in paths {
+        if !path.is_dir() {
+            findings.lint_file(path);
+            continue;
+        }
+        let before = findings.files;
+        for entry in files::under(path, MOST_DEPTH) {
+            match entry {
+                Ok(file) => findings.lint_file(&file),
+                Err(error) => findings.unreadable(error.path().unwrap_or(path), &error.to_string()),
+            }
+        }
+        if findings.files == before {
+            findings.unreadable(path, "the folder holds no .json file");
+        }
+    }
+    let json = findings.json(is_strict);
+    let mut summary = findings.summary();
+    if is_strict && findings.errors == 0 && findings.warnings > 0 {
+        summary += " With --strict, warnings fail.";
+    }
+    Report::new(json, format!("{}{summary}\n", findings.shown))
+}
+
+/// The recipe and its text. The report has its errors as `wield lint` shows them.
+#[allow(dead_code)]
+pub fn load(path: &Path) -> Result<(Recipe, String), Report> {
+    let bytes = files::read_bytes(path).map_err(|error| {
+        usage(format!("Cannot read {}: {error}. Give the path of a recipe file.", path.display()))
+    })?;
+    let loaded = Recipe::decode(&bytes).and_then(|text| Ok((Recipe::parse(&text)?, text)));
+    loaded.map_err(|invalid| {
+        let mut findings = Findings::new(std::io::stderr().is_terminal());
+        findings.add(path, &text::decode_lossy(&bytes).0, &invalid.problems);
+        let mut json = findings.json(false);
+        json["error"]["message"] =
+            format!("{} is not a valid recipe: {invalid}.", path.display()).into();
+        let closing = format!("error[{}]: {}\n", ErrorCode::RecipeInvalid, findings.summary());
+        Report::new(json, String::new()).with_preamble(findings.shown + &closing)
+    })
+}
+
+#[derive(Default)]
+struct Findings {
+    is_coloured: bool,
+    files: usize,
+    errors: usize,
+    warnings: usize,
+    problems: Vec<Value>,
+    /// What needs no mending.
+    notes: Vec<Value>,
+    shown: String,
+}
+
+impl Findings {
+    fn new(is_terminal: bool) -> Self {
+        let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        Self { is_coloured: is_terminal && !is_plain, ..Self::default() }
+    }
+
+    fn lint_file(&mut self, path: &Path) {
+        match files::read_bytes(path) {
+            Err(error) => self.unreadable(path, &format!("it cannot be read: {error}")),
+            Ok(bytes) => match Recipe::decode(&bytes) {
+                Ok(text) => self.add(path, &text, &Recipe::lint(&text)),
+                Err(invalid) => self.add(path, &text::decode_lossy(&bytes).0, &invalid.problems),
+            },
+        }
+    }
+
+    fn unreadable(&mut self, path: &Path, cause: &str) {
+        let fix = "Give a recipe file, or a folder of them.";
+        self.add(path, "", &[Problem::of_file("unreadable", cause, fix)]);
+    }
+
+    fn add(&mut self, path: &Path, text: &str, found: &[Problem]) {
+        let file = path.display().to_string();
+        self.files += 1;
+        for problem in found {
+            self.errors += usize::from(problem.severity == Severity::Error);
+            self.warnings += usize::from(problem.severity == Severity::Warning);
+            let is_note = problem.severity == Severity::Note;
+            let list = if is_note { &mut self.notes } else { &mut self.problems };
+            list.push(problems::json(&file, text, problem));
+            self.shown += &problems::show(&file, text, problem, self.is_coloured);
+        }
+    }
+
+    fn json(&self, is_strict: bool) -> Value {
+        let mut json = json!({"ok": true});
+        if self.errors > 0 || is_strict && self.warnings > 0 {
+            let message = format!("{} `problems` has the fix for each.", self.summary());
+            json = failure_json(&Failure::new(ErrorCode::RecipeInvalid, message));
+        }
+        json["counts"] =
+            json!({"files": self.files, "errors": self.errors, "warnings": self.warnings});
+        (json["problems"], json["notes"]) = (json!(self.problems), json!(self.notes));
+        json
+    }
+
+    fn summary(&self) -> String {
+        let count = |number: usize, thing: &str| {
+            format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+        };
+        let files = count(self.files, "file");
+        match (self.errors, self.warnings) {
+            (0, 0) => format!("No problems in {files}."),
+            (errors, warnings) => {
+                format!("{} and {} in {files}.", count(errors, "error"), count(warnings, "warning"))
+            }
+        }
+    }
+}
