@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use wield_recipe::{ErrorCode, Failure, Instance, Origin, RecipeId, SiteId};
 
+use crate::commands::dev::DevCommand;
 use crate::report::Report;
 
 /// Lets an AI agent use the websites you are logged in to, through signed recipes.
@@ -61,6 +62,9 @@ pub enum Command {
         #[arg(long)]
         strict: bool,
     },
+    /// Try a recipe file while you write it
+    #[command(subcommand)]
+    Dev(DevCommand),
     /// Print the recipe format as a JSON Schema, for an editor
     #[command(after_help = "Example: wield schema > recipe.schema.json")]
     Schema,

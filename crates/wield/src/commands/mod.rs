@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod browser;
+pub mod dev;
 mod doctor;
 mod find;
 mod lint;
@@ -33,6 +34,7 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Run(args) => run::run(args, as_json).await,
         Command::New(args) => new::new(args),
         Command::Lint { paths, strict } => Ok(lint::lint(&paths, strict)),
+        Command::Dev(command) => dev::dev(command, as_json).await,
         Command::Schema => Ok(schema()),
         Command::Mcp => mcp::serve().await.map(|()| Report::silent()),
         Command::Status => status::status().await,

@@ -27,13 +27,13 @@ pub async fn run(args: RunArgs, as_json: bool) -> Result<Report, Failure> {
     Ok(Report::new(result, shown).with_warnings(warnings))
 }
 
-fn parse_params(text: &str) -> Result<Map<String, Value>, Failure> {
+pub fn parse_params(text: &str) -> Result<Map<String, Value>, Failure> {
     json::parse_strictly(text.trim_start_matches('\u{feff}')).map_err(|cause| {
         usage(format!(r#"--params takes a JSON object, such as '{{"query": "tomato"}}': {cause}."#))
     })
 }
 
-fn split_assignments(assignments: &[String]) -> Result<Vec<(&str, &str)>, Failure> {
+pub fn split_assignments(assignments: &[String]) -> Result<Vec<(&str, &str)>, Failure> {
     let mut pairs: Vec<(&str, &str)> = Vec::new();
     for assignment in assignments {
         let (name, text) = assignment.split_once('=').ok_or_else(|| {

@@ -1,0 +1,58 @@
+//! `wield dev`: tools for the people who write recipes.
+
+mod browser;
+mod place;
+mod recording;
+mod run;
+mod show;
+mod trial;
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use wield_recipe::Failure;
+
+use crate::report::Report;
+
+#[derive(Debug, Subcommand)]
+pub enum DevCommand {
+    /// Run a recipe file and its checks, and show each request
+    #[command(after_help = "Example: wield dev run search.json query=tomato --save-har search.har")]
+    Run(DevRunArgs),
+}
+
+#[derive(Debug, Args)]
+pub struct DevRunArgs {
+    /// The recipe. It runs over plain HTTP, logged out, unless a flag says otherwise
+    file: PathBuf,
+    /// Overrides one of the example params
+    #[arg(value_name = "NAME=VALUE")]
+    assignments: Vec<String>,
+    /// Params as one JSON object, in place of the example
+    #[arg(long, value_name = "JSON")]
+    params: Option<String>,
+    /// Take the answers from this recording, and send nothing
+    #[arg(long, value_name = "HAR", conflicts_with = "browser")]
+    replay: Option<PathBuf>,
+    /// Run in your browser, with your login
+    #[arg(long)]
+    browser: bool,
+    /// The base address of an instance, in place of a bound one
+    #[arg(long, conflicts_with = "instance")]
+    url: Option<String>,
+    /// Accept an unencrypted --url beyond this computer
+    #[arg(long, requires = "url")]
+    allow_http: bool,
+    /// Which bound instance, if the site has several
+    #[arg(long, value_name = "NAME")]
+    instance: Option<String>,
+    /// Keep the requests and answers, without secrets, for --replay
+    #[arg(long, value_name = "FILE")]
+    save_har: Option<PathBuf>,
+}
+
+pub async fn dev(command: DevCommand, as_json: bool) -> Result<Report, Failure> {
+    match command {
+        DevCommand::Run(args) => run::run(&args, as_json).await,
+    }
+}

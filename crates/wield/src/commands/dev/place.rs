@@ -1,0 +1,102 @@
+//! Decides which addresses a run uses.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use wield_home::Home;
+use wield_hosts::har::Har;
+use wield_hosts::replay;
+use wield_recipe::format::Site;
+use wield_recipe::{ErrorCode, Failure, Instance, Origin, Recipe, Target};
+
+use super::DevRunArgs;
+use crate::cli::usage;
+
+pub fn target(
+    args: &DevRunArgs,
+    recipe: &Arc<Recipe>,
+    params: &Value,
+    har: Option<&Har>,
+) -> Result<Target, Failure> {
+    let site = &recipe.site;
+    if let Some(origin) = &site.origin {
+        if args.url.is_some() || args.instance.is_some() {
+            return Err(usage(format!(
+                "{} always runs on {origin}. --url and --instance are for recipes with \
+                 `site.instance`, so leave them out.",
+                recipe.id
+            )));
+        }
+        return Target::resolve(site, None, &[]);
+    }
+    match (&args.url, har) {
+        (Some(url), _) => {
+            let (url, origin) =
+                Instance::parse_url(url).map_err(|advice| usage(format!("--url: {advice}.")))?;
+            match (args.browser, is_open(&origin) && !args.allow_http) {
+                (true, _) => bound_at(site, &url, &origin),
+                (false, true) => Err(usage(format!(
+                    "{origin} is not encrypted, so others on the network could read and change \
+                     what is sent. Use its https address, or pass --allow-http."
+                ))),
+                (false, false) => unbound_at(site, url),
+            }
+        }
+        // Never the bound instance, so that a fixture replays the same on every computer.
+        (None, Some(har)) if args.instance.is_none() => {
+            replay::recorded_target(recipe, params, har)
+        }
+        (None, _) => bound(site, args),
+    }
+}
+
+fn bound(site: &Site, args: &DevRunArgs) -> Result<Target, Failure> {
+    let instances = Home::locate()?.instances()?;
+    Target::resolve(site, args.instance.as_deref(), &instances).map_err(|mut failure| {
+        if failure.code == ErrorCode::SiteNotAdded && !args.browser {
+            failure.message += " (or pass --url URL for this run)";
+        }
+        failure
+    })
+}
+
+fn unbound_at(site: &Site, url: String) -> Result<Target, Failure> {
+    let name = Instance::DEFAULT_NAME.to_owned();
+    let instance = Instance { site: site.id.clone(), name, url, more_origins: Vec::new() };
+    Target::resolve(site, None, &[instance])
+}
+
+/// The extension goes only where the person has bound a site, and a flag must not widen that.
+fn bound_at(site: &Site, url: &str, origin: &Origin) -> Result<Target, Failure> {
+    let mut instances = Home::locate()?.instances()?;
+    instances.retain(|instance| instance.site == site.id);
+    if let Some(instance) = instances.iter().find(|instance| instance.url == url) {
+        return Target::resolve(site, Some(&instance.name), &instances);
+    }
+    let mut command = format!("wield site add {} {}", site.id, shell_word(url));
+    // Without a name of its own, it would replace the instance that runs use now.
+    if !instances.is_empty() {
+        let mut names = std::iter::once("dev".to_owned()).chain((2..).map(|n| format!("dev{n}")));
+        let free = names.find(|name| instances.iter().all(|instance| instance.name != *name));
+        command += &format!(" --name {}", free.unwrap_or_default());
+    }
+    if is_open(origin) {
+        command += " --allow-http";
+    }
+    let message = format!(
+        "The browser runs recipes only on bound instances, and {url} is not one. Nothing was \
+         sent. Bind it with: {command}"
+    );
+    Err(Failure::new(ErrorCode::SiteNotAdded, message))
+}
+
+fn is_open(origin: &Origin) -> bool {
+    !origin.is_https() && !origin.is_loopback()
+}
+
+fn shell_word(text: &str) -> String {
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-%".contains(c)) {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
