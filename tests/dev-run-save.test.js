@@ -144,12 +144,19 @@ test("a failed run is saved, and fails the same way again", async (t) => {
   assert.deepEqual(replayed.error, live.error);
 });
 
-test("a replay saves the used part of a browser's recording, without its cookies", async (t) => {
+test("a replay saves the used part of a browser's recording, without its secrets", async (t) => {
   const wield = Wield.for(t);
-  const request = { headers: pairs({ Cookie: "a=hush01; b=hush02" }) };
-  const whole = har(entry("https://a.test/get", "hush02", { request }), entry("https://a.test/ad"));
+  const request = { headers: pairs({ Cookie: "a=hush01; b=hush02", "X-C": "v1 hush03" }) };
+  const whole = har(
+    entry("https://a.test/get", "hush02 hush03", { request }),
+    entry("https://a.test/ad"),
+  );
   const [source, saved] = [file(wield, whole, "har"), path.join(wield.folder, "small.har")];
-  await devRun(wield, recipe("get", "/get"), "--replay", source, "--save-har", saved);
+  const one = recipe("get", "/get", {
+    tokens: { key: { local_storage: "key" } },
+    request: { headers: { "x-c": "v1 {{ tokens.key }}" } },
+  });
+  await devRun(wield, one, "--replay", source, "--save-har", saved);
   assert.doesNotMatch(readFileSync(saved, "utf8"), /hush|\/ad/);
 });
 

@@ -58,7 +58,7 @@ fn parse_json(json: &[u8]) -> Result<file::File, String> {
         match error.classify() {
             Category::Eof => format!("it is cut short ({detail}). {EXPORT}"),
             Category::Data => format!("it is not a HAR that Wield can read ({detail}). {EXPORT}"),
-            _ => format!("it is not valid JSON ({detail}). Mend that line. Or: {EXPORT}"),
+            _ => format!("it is not valid JSON ({detail}). Mend that line, or export it again"),
         }
     };
     let mut parser = serde_json::Deserializer::from_slice(json);

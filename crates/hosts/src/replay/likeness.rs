@@ -37,6 +37,12 @@ impl Fields {
         fields
     }
 
+    pub fn of_headers(headers: &[(String, String)]) -> Self {
+        let mut fields = Self::default();
+        headers.iter().for_each(|(name, value)| fields.add(&name.to_ascii_lowercase(), value));
+        fields
+    }
+
     pub fn compare(&self, recorded: &Self) -> Difference {
         let agrees = |(name, values): &(&String, &Vec<String>)| {
             recorded.0.get(*name).is_some_and(|others| all_fit(values, others))
@@ -45,6 +51,12 @@ impl Fields {
         let extra = recorded.0.keys().filter(|name| !self.0.contains_key(*name));
         let names = differing.into_iter().map(|(name, _)| name).chain(extra).cloned().collect();
         Difference { agreeing: agreeing.len(), names }
+    }
+
+    /// What `recorded` has where these fields have a token.
+    pub fn tokens_in(&self, recorded: &Self) -> Vec<String> {
+        let both = self.0.iter().filter_map(|(name, values)| Some((values, recorded.0.get(name)?)));
+        both.flat_map(|(values, others)| tokens_in(values, others)).collect()
     }
 
     fn of_form(form: &str) -> Self {
@@ -84,14 +96,16 @@ pub(super) fn segments(url: &Url) -> Vec<String> {
 }
 
 pub(super) fn all_fit(these: &[String], those: &[String]) -> bool {
-    let fits = |(a, b): (&String, &String)| a == b || stands_for(a, b) || stands_for(b, a);
+    let fits = |(a, b): (&String, &String)| a == b || hidden_by(a, b).or(hidden_by(b, a)).is_some();
     these.len() == those.len() && these.iter().zip(those).all(fits)
 }
 
-/// A redacted secret fits any text in its place.
-fn stands_for(redacted: &str, text: &str) -> bool {
-    match (redacted.split_once(REDACTED), redacted.rsplit_once(REDACTED)) {
-        (Some((start, _)), Some((_, end))) => text.starts_with(start) && text.ends_with(end),
-        _ => false,
-    }
+pub(super) fn tokens_in(asked: &[String], recorded: &[String]) -> Vec<String> {
+    asked.iter().zip(recorded).filter_map(|(a, b)| Some(hidden_by(a, b)?.to_owned())).collect()
+}
+
+/// The part of `text` that a secret in `redacted` stands for, if the rest agrees.
+fn hidden_by<'a>(redacted: &str, text: &'a str) -> Option<&'a str> {
+    let ((start, _), (_, end)) = (redacted.split_once(REDACTED)?, redacted.rsplit_once(REDACTED)?);
+    text.strip_prefix(start)?.strip_suffix(end)
 }

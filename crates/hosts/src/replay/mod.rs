@@ -36,7 +36,7 @@ pub fn run(recipe: &Arc<Recipe>, target: &Target, params: Value, har: &Har) -> P
     if har.started().is_none() {
         warnings.push(format!("The recording has no readable time, so `now` is {}.", now(har)));
     }
-    let mut credentials = Credentials::default();
+    let mut credentials = Credentials(player.tokens);
     for entry in &har.entries {
         credentials.note(&entry.request_headers);
         credentials.note(&entry.response_headers);

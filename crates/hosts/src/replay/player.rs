@@ -19,11 +19,13 @@ pub(super) struct Player<'a> {
     /// The step that each used entry last answered, by the entry's position.
     used: HashMap<usize, &'a str>,
     pub warnings: Vec<String>,
+    /// The values that the recorded requests had for the recipe's tokens.
+    pub tokens: Vec<String>,
 }
 
 impl<'a> Player<'a> {
     pub fn new(har: &'a Har) -> Self {
-        Self { har, used: HashMap::new(), warnings: Vec::new() }
+        Self { har, used: HashMap::new(), warnings: Vec::new(), tokens: Vec::new() }
     }
 
     pub fn answer(&mut self, step: &'a Step, request: &HttpRequest) -> Result<Response, Failure> {
@@ -45,6 +47,7 @@ impl<'a> Player<'a> {
                 shorten(&differing.join(", "), 200)
             ));
         }
+        self.tokens.extend(recorded_tokens(request, &url, entry));
         let needs_body = request.method != Method::Head && reads_body(step);
         let response = response(entry, &url, needs_body)
             .map_err(|cause| misses::unusable(step, entry, &cause))?;
@@ -73,6 +76,17 @@ impl<'a> Player<'a> {
         });
         ranked.min().map(|(_, position, differing)| (position, differing))
     }
+}
+
+fn recorded_tokens(request: &HttpRequest, url: &Url, entry: &Entry) -> Vec<String> {
+    let body = |body: &Option<String>| Fields::of_body(body.as_deref());
+    [
+        likeness::tokens_in(&likeness::segments(url), &likeness::segments(&entry.url)),
+        Fields::of_query(url).tokens_in(&Fields::of_query(&entry.url)),
+        Fields::of_headers(&request.headers).tokens_in(&Fields::of_headers(&entry.request_headers)),
+        body(&request.body).tokens_in(&body(&entry.request_body)),
+    ]
+    .concat()
 }
 
 fn is_redirect(entry: &Entry) -> bool {

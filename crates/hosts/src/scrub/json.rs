@@ -10,8 +10,9 @@ use crate::REDACTED;
 const STRING: &str = r#""(?:[^"\\]|\\.)*""#;
 
 static STRINGS: LazyLock<Regex> = LazyLock::new(|| pattern(STRING));
-static START: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"^(?:\xef\xbb\xbf)?(?:\)\]\}',?)?\s*[\[{]\s*["\[{\d-]"#));
+static START: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"^(?:\xef\xbb\xbf)?(?:\)\]\}',?)?\s*[\[{]\s*(?:["\[{\d-]|null|true|false)"#)
+});
 static STRING_OR_BROKEN_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"{STRING}|[\d.+-]*(?:\[redacted\][\d.eE+-]*)+")));
 

@@ -56,8 +56,8 @@ pub(super) fn is_cursor(name: &str) -> bool {
 /// Wider than [`is_secret`], since a recipe rarely reads a header.
 pub(super) fn is_credential_header(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    // `Access-Control-Allow-Credentials: true` is none.
-    !name.starts_with("access-control-")
+    // Neither `Access-Control-Allow-Credentials` nor a CDN's keys are any.
+    !["access-control-", "cache-key", "surrogate-key"].iter().any(|part| name.contains(part))
         && (is_secret(&name)
             || (!is_cursor(&name)
                 && name.split(['-', '_']).any(|word| {

@@ -12,9 +12,10 @@ static NAMED: LazyLock<[Regex; 5]> = LazyLock::new(|| {
     [
         // A query or a form.
         r#"(?:^|[?&;\#])([\w.%\[\]-]+)=([^&;\s"'<>\#\\]+)"#,
-        // A script or an attribute. The value's first byte keeps `"Password:", "x"` from matching.
+        // A script or an attribute. The value's first byte keeps `"Password:", "x"` from matching,
+        // and its length HTML's `accesskey="k"`.
         r#"([A-Za-z_][\w.-]*)["']?\s*[:=]\s*
-           (?:"([^"\\\s,:\]}](?:[^"\\\n]|\\.)*)"|'([^'\\\s,:\]}][^'\\\n]*)')"#,
+           (?:"([^"\\\s,:\]}](?:[^"\\\n]|\\.)+)"|'([^'\\\s,:\]}][^'\\\n]+)')"#,
         // JSON in an attribute.
         r"&quot;([\w.-]+)&quot;:\s*&quot;([^&]+)&quot;",
         // XML.
