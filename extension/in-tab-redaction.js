@@ -1,5 +1,5 @@
 // Takes tokens out of an answer before it leaves the tab, however the site has escaped them. The
-// twin of crates/engine/src/secrets: tests/vectors/redaction.json keeps the two equal.
+// twin of crates/engine/src/secrets: a property test there keeps the two equal.
 
 /** @import { Redact } from "./messages.js" */
 
@@ -8,8 +8,8 @@ export function defineRedaction() {
   const REDACTED = "[redacted]";
   // A shorter value is no secret, and would be found in everything.
   const SHORTEST = 4;
-  // A URL in a URL in JSON has three layers of escapes.
-  const LAYERS = 3;
+  // A URL in a URL in JSON has three layers of escapes, and a value may seem to have its own.
+  const LAYERS = 5;
   // Those of URLs, JSON, JavaScript, HTML and XML.
   const ESCAPE = new RegExp(
     String.raw`%H{2}|\\(?:u[dD][89abAB]H{2}\\u[dD][c-fC-F]H{2}|uH{4}|xH{2}|[\\/"'nrt])|`

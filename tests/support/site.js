@@ -6,10 +6,11 @@ import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { scratch, until } from "./basics.js";
 
 export class Site {
-  /** @type {{ host: string, method: string, url: string, headers: object }[]} */
+  /** @type {{ host: string, method: string, url: string, headers: object, body: string }[]} */
   requests = [];
   connections = 0;
   /** By path. A handler's return value is sent as JSON. */
@@ -39,11 +40,15 @@ export class Site {
   async #handle(request, response) {
     const { method, url, headers } = request;
     const { pathname, searchParams } = new URL(`http://site${url}`);
-    if (pathname !== "/favicon.ico")
-      this.requests.push({ host: headers.host, method, url, headers });
+    const seen = { host: headers.host, method, url, headers, body: "" };
+    if (pathname !== "/favicon.ico") this.requests.push(seen);
+    if (!/^(GET|HEAD)$/.test(method)) seen.body = await text(request).catch(() => "");
     const route = this.routes[pathname] ?? this.routes["*"];
     if (!route) return response.writeHead(404).end();
-    const body = await route(Object.assign(request, { query: searchParams }), response);
+    const body = await route(
+      Object.assign(request, { query: searchParams, body: seen.body }),
+      response,
+    );
     if (body === undefined || body === response || response.headersSent) return;
     response.setHeader("content-type", "application/json").end(JSON.stringify(body));
   }

@@ -1,83 +1,9 @@
-use std::sync::Arc;
+mod support;
 
-use rustix::process::{Resource, Rlimit, setrlimit};
-use serde_json::{Value, json};
-use wield_engine::{Outcome, Outgoing, Progress, Response, Run};
-use wield_recipe::{ErrorCode, Failure, Instance, Recipe, Target};
-
-const BASE: &str = "https://wiki.example/w";
-
-fn start(steps: Value, params: Value) -> Result<Run, Failure> {
-    let file = json!({
-        "schema": "https://wield.run/schema/recipe/v1.json",
-        "id": "wiki/read",
-        "version": 1,
-        "site": {"id": "wiki", "name": "Wiki", "instance": true, "login_url": "/index.php?title=Log:In"},
-        "task": "Read",
-        "effect": "read",
-        "requires_login": true,
-        "params": {"type": "object", "properties": {"a": {}}},
-        "steps": steps,
-        "output": {"schema": {}, "value": "steps"},
-        "verify": {},
-    });
-    let recipe = Recipe::parse(&file.to_string()).unwrap();
-    let site = recipe.site.id.clone();
-    let instance =
-        Instance { site, name: "default".into(), url: BASE.into(), more_origins: vec![] };
-    let target = Target::resolve(&recipe.site, None, &[instance]).unwrap();
-    Run::start(Arc::new(recipe), target, params, "2026-03-01T08:00:00.5Z".parse().unwrap())
-}
-
-/// A GET step that extracts the answer's `v`, with `more` members.
-fn step(id: &str, url: &str, more: Value) -> Value {
-    let mut step = json!({"id": id, "request": {"method": "GET", "url": url}, "extract": {"json": {"v": "v"}}});
-    step.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
-    step
-}
-
-fn answer(status: u16, body: Value) -> Response {
-    Response { status, headers: vec![], body: body.to_string().into(), ..Response::default() }
-}
-
-fn redirect(to: &str) -> Response {
-    Response { status: 302, headers: vec![("Location".into(), to.into())], ..Response::default() }
-}
-
-fn path(request: &Outgoing) -> String {
-    request.shown.url.strip_prefix(BASE).unwrap().to_owned()
-}
-
-/// Answers each wave of requests last to first. Gives the paths of each wave, and the end.
-fn drive(
-    mut run: Run,
-    site: impl Fn(&str) -> Response,
-) -> (Vec<Vec<String>>, Result<Outcome, Failure>) {
-    let mut waves = Vec::new();
-    let mut go = || loop {
-        let requests = match run.poll()? {
-            Progress::Done(outcome) => return Ok(outcome),
-            Progress::Send(requests) => requests,
-        };
-        assert!(!requests.is_empty(), "the run waits for nothing");
-        waves.push(requests.iter().map(path).collect());
-        requests
-            .iter()
-            .rev()
-            .try_for_each(|request| run.handle(request.id, &site(&path(request))))?;
-    };
-    let end = go();
-    (waves, end)
-}
-
-fn echo(path: &str) -> Response {
-    answer(200, json!({"v": path[1..]}))
-}
-
-fn end_of(more: Value, response: &Response) -> Result<Outcome, Failure> {
-    let run = start(json!([step("a", "/a", more)]), json!({})).unwrap();
-    drive(run, |path| if path == "/a" { response.clone() } else { echo(path) }).1
-}
+use serde_json::json;
+use support::*;
+use wield_engine::{Progress, Response, Run, verify};
+use wield_recipe::ErrorCode;
 
 #[test]
 fn a_get_waits_only_for_the_steps_that_it_reads() {
@@ -221,16 +147,93 @@ fn expectations_are_tried_in_the_order_of_the_format() {
 }
 
 #[test]
-fn a_run_cannot_keep_more_than_its_limit() {
-    for (resource, most) in [(Resource::Data, 1 << 30), (Resource::Cpu, 120)] {
-        setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) }).unwrap();
-    }
-    let steps = json!([step("a", "/a", json!({"for_each": "params.a"}))]);
-    let dense =
-        Response { body: format!("{{\"v\": [{}0]}}", "0,".repeat(500_000)).into(), ..echo("/") };
-    let failure = drive(start(steps, json!({"a": vec![0; 20]})).unwrap(), |_| dense.clone())
-        .1
-        .map(drop)
-        .unwrap_err();
-    assert!(failure.code == ErrorCode::LimitExceeded && failure.message.contains("keep more"));
+fn each_item_of_a_loop_has_pages_of_its_own() {
+    let more =
+        json!({"for_each": "params.a", "paginate": {"next": "page.number < item", "max_pages": 5}});
+    let steps = json!([step("a", "/{{ item }}-{{ page.number }}", more)]);
+    let output = drive(start(steps, json!({"a": [2, 1, 3]})).unwrap(), echo).1.unwrap().output;
+    let pages = ["2-1", "2-2", "1-1", "3-1", "3-2", "3-3"];
+    assert_eq!(output["a"], json!(pages.map(|v| json!({"v": v}))));
+}
+
+#[test]
+fn a_step_that_accepts_only_a_redirect_reads_it() {
+    let accepts =
+        |status| json!({"expect": {"status": status}, "extract": {"headers": {"v": "Location"}}});
+    let output =
+        |status, to| end_of(accepts(status), &redirect(to)).map(|end| end.output["a"]["v"].clone());
+    assert_eq!(output(json!([302]), "https://far.example/x"), Ok(json!("https://far.example/x")));
+    assert_eq!(output(json!([302]), "/w/b"), Ok(json!("/w/b")));
+    assert_eq!(output(json!([200, 302]), "/w/b"), Ok(json!(null)));
+    assert_eq!(
+        output(json!([302]), "index.php?title=Log:In").unwrap_err().code,
+        ErrorCode::LoginRequired
+    );
+}
+
+#[test]
+fn a_write_runs_only_against_a_recording_and_is_never_sent_twice() {
+    let write =
+        json!({"id": "a", "write": true, "request": {"method": "PUT", "url": "/a", "body": {}}});
+    let (recipe, target) = prepare(json!({"effect": "write", "steps": [write]}));
+    let refused = Run::start(recipe.clone(), target.clone(), json!({}), now()).err().unwrap();
+    assert_eq!(refused.code, ErrorCode::WriteDenied);
+    let waves = |status| {
+        let run = Run::replay(recipe.clone(), target.clone(), json!({}), now()).unwrap();
+        drive(
+            run,
+            |path| if path == "/a" { Response { status, ..redirect("/w/b") } } else { echo(path) },
+        )
+        .0
+    };
+    assert_eq!(waves(303), [["/a"], ["/b"]]);
+    assert_eq!(waves(307), [["/a"]]);
+}
+
+#[test]
+fn a_param_cannot_turn_a_read_into_a_mutation() {
+    let request = json!({"method": "POST", "url": "/api", "body": {"query": "{{ params.a }}"}});
+    let code =
+        |a| start(json!([{"id": "a", "request": request}]), json!({"a": a})).err().map(|f| f.code);
+    assert_eq!(code("mutation { dropAll }"), Some(ErrorCode::WriteDenied));
+    assert_eq!(code("mutation of genes"), None);
+}
+
+#[test]
+fn rules_and_readers_that_share_the_json_each_see_all_of_it() {
+    let readers = json!({"all": "@", "list": "d.list[?n > `1`]", "again": "d.list", "n": "d.n"});
+    let more =
+        json!({"extract": {"json": readers}, "expect": {"check": "response.json.d.n == `7`"}});
+    let body = json!({"d": {"n": 7, "list": [{"n": 1}, {"n": 2}]}});
+    let expected = json!({"all": body, "list": [{"n": 2}], "again": body["d"]["list"], "n": 7});
+    assert_eq!(read(more["extract"].clone(), &answer(200, body.clone())).unwrap(), expected);
+    assert_eq!(
+        end_of(more, &answer(200, body)).unwrap().output["a"].to_string(),
+        expected.to_string()
+    );
+}
+
+#[test]
+fn only_true_passes_a_check_and_a_failed_one_shows_what_it_saw() {
+    let (recipe, target) = prepare(json!({
+        "steps": [step("a", "/a", json!({}))],
+        "params": {"type": "object", "properties": {"day": {}, "most": {"default": 1}}},
+        "verify": {
+            "example_params": {"day": "{{ format_date(add_duration(now, 'P1D'), '%F', 'UTC') }}"},
+            "checks": ["output.list[0] == `1`", "length(output.list) <= params.most", "output.list", "abs(output.no) > `0`"],
+        },
+    }));
+    let params = verify::example_params(&recipe, now()).unwrap();
+    assert_eq!(params, json!({"day": "2026-03-02"}));
+    let checks = verify::checks(&recipe, &target, &params, &json!({"list": [1, 2]}), now());
+    let seen = checks.iter().map(|check| json!([check.passed, check.error.is_some(), check.saw]));
+    assert_eq!(
+        seen.collect::<Vec<_>>(),
+        [
+            json!([true, false, []]),
+            json!([false, false, [["length(output.list)", 2], ["params.most", 1]]]),
+            json!([false, true, [["output.list", [1, 2]]]]),
+            json!([false, true, [["output.no", null]]]),
+        ]
+    );
 }

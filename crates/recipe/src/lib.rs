@@ -14,6 +14,7 @@ pub mod json;
 pub mod limits;
 mod lint;
 mod origin;
+mod outline;
 pub mod pattern;
 mod problem;
 mod recipe;

@@ -165,15 +165,20 @@ impl Path {
     }
 
     pub fn segments(&self) -> Vec<&Segment> {
-        let links = std::iter::successors(self.0.as_deref(), |(parent, _)| parent.0.as_deref());
+        let links = self.outward().filter_map(|path| path.0.as_deref());
         let mut segments: Vec<_> = links.map(|(_, segment)| segment).collect();
         segments.reverse();
         segments
     }
 
     pub fn starts_with(&self, start: &Self) -> bool {
-        let mut outward = std::iter::successors(Some(self), |path| Some(&path.0.as_deref()?.0));
-        outward.any(|path| path == start)
+        let longer_by = self.outward().count().checked_sub(start.outward().count());
+        longer_by.and_then(|steps| self.outward().nth(steps)) == Some(start)
+    }
+
+    /// Itself, its parent, and so on.
+    fn outward(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |path| Some(&path.0.as_deref()?.0))
     }
 }
 

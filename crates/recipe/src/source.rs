@@ -1,26 +1,23 @@
 //! A recipe's text: its JSON syntax, and where in it a field stands.
 
 use std::collections::HashSet;
-use std::fmt;
 use std::ops::Range;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::limits;
+use crate::outline::{Outline, decode, string_length};
 use crate::problem::{Fault, Findings, Focus, Path, Problem, Segment, quoted};
 use crate::text::shorten;
 
 pub(crate) struct Source<'a> {
     text: &'a str,
-    /// The same with spaces for comments and trailing commas, so that checking can go on.
-    json: String,
+    outline: Outline,
 }
 
 impl<'a> Source<'a> {
     pub fn unparsed(text: &'a str) -> Self {
-        Self { text, json: String::new() }
+        Self { text, outline: Outline::default() }
     }
 
     /// Gives the value too, unless the text is beyond reading.
@@ -31,10 +28,12 @@ impl<'a> Source<'a> {
             report(too_large());
             return (source, None);
         }
-        source.json = without_slips(text, &mut report);
-        let value = serde_json::from_str(&source.json)
-            .map_err(|error| report(source.explain(&error)))
-            .inspect(|_| source.find_repeats(source.json.trim(), &Path::default(), findings));
+        let json = without_slips(text, &mut report);
+        let value = serde_json::from_str(&json).map_err(|error| report(explain(&json, &error)));
+        if value.is_ok() {
+            source.outline = Outline::of(&json);
+            find_repeats(&source.outline, &Path::default(), findings);
+        }
         (source, value.ok())
     }
 
@@ -56,27 +55,26 @@ impl<'a> Source<'a> {
 
     /// A field that is missing is shown at the nearest one around it.
     fn span_of(&self, path: &Path, fault: &Fault) -> Range<usize> {
-        let (mut name, mut value, mut is_found) = (None, self.json.trim(), true);
+        let (mut found, mut is_found) = (&self.outline, true);
         for segment in path.segments() {
             let child = match segment {
-                Segment::Index(position) => elements(value).get(*position).map(|v| (None, *v)),
-                Segment::Field(wanted) => (members(value).into_iter().rev())
-                    .find(|(name, _)| decode(name) == *wanted)
-                    .map(|(name, value)| (Some(name), value)),
+                Segment::Index(position) => found.children.get(*position),
+                Segment::Field(wanted) => (found.children.iter())
+                    .rfind(|child| child.name.as_ref().is_some_and(|(name, _)| name == wanted)),
             };
             is_found = child.is_some();
             let Some(child) = child else { break };
-            (name, value) = child;
+            found = child;
         }
+        let value = &self.text[found.span.clone()];
         let is_nested = value.starts_with(['{', '[']);
-        let shown = match name {
-            Some(name) if fault.is_in_name || !is_found || is_nested && value.contains('\n') => {
-                name
-            }
-            None if is_nested => &value[..1],
-            _ => value,
+        let is_name_clearer = fault.is_in_name || !is_found || is_nested && value.contains('\n');
+        let whole = match &found.name {
+            Some((_, name)) if is_name_clearer => name.clone(),
+            None if is_nested => found.span.start..found.span.start + 1,
+            _ => found.span.clone(),
         };
-        let whole = self.range_of(shown);
+        let shown = &self.text[whole.clone()];
         let inner = match &fault.focus {
             Focus::Span(span) => return span.clone(),
             _ if !is_found || !shown.starts_with('"') => None,
@@ -90,58 +88,52 @@ impl<'a> Source<'a> {
             start..end.max(self.text.ceil_char_boundary(start + 1))
         })
     }
+}
 
-    fn range_of(&self, part: &str) -> Range<usize> {
-        let start = part.as_ptr().addr() - self.json.as_ptr().addr();
-        start..start + part.len()
-    }
-
-    /// Readers disagree on which of two members counts, so neither may.
-    fn find_repeats(&self, value: &str, path: &Path, findings: &mut Findings) {
-        let mut seen = HashSet::new();
-        for (written, member) in members(value) {
-            let name = decode(written);
-            let path = path.field(&name);
-            if let Some(name) = seen.replace(name) {
-                let cause = format!("the field {} is repeated", quoted(&name));
-                let fault = Fault::new("repeated_field", cause, "Keep one of them.");
-                findings.error(&path, fault.on(Focus::Span(self.range_of(written))));
-            }
-            self.find_repeats(member, &path, findings);
+/// Readers disagree on which of two members counts, so neither may.
+fn find_repeats(outline: &Outline, path: &Path, findings: &mut Findings) {
+    let mut seen = HashSet::new();
+    for (position, child) in outline.children.iter().enumerate() {
+        let path =
+            || child.name.as_ref().map_or(path.index(position), |(name, _)| path.field(name));
+        if let Some((name, span)) = child.name.as_ref().filter(|(name, _)| !seen.insert(name)) {
+            let cause = format!("the field {} is repeated", quoted(name));
+            let fault = Fault::new("repeated_field", cause, "Keep one of them.");
+            findings.error(&path(), fault.on(Focus::Span(span.clone())));
         }
-        for (position, element) in elements(value).into_iter().enumerate() {
-            self.find_repeats(element, &path.index(position), findings);
+        if !child.children.is_empty() {
+            find_repeats(child, &path(), findings);
         }
     }
+}
 
-    fn explain(&self, error: &serde_json::Error) -> Fault {
-        let lines = self.json.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        let at = self.text.floor_char_boundary(at.min(self.json.trim_end().len()));
-        let said = error.to_string();
-        let said = said.split(" at line ").next().unwrap_or_default();
-        let (cause, fix) = match self.text[at..].chars().next() {
-            _ if self.json.trim().is_empty() => {
-                ("the file is empty", "`wield new SITE/NAME` writes a starting file.")
-            }
-            _ if error.is_eof() => ("the file ends too soon", "Close each `{`, `[` and `\"`."),
-            _ if said.contains("recursion") => {
-                ("the file nests more than 128 levels deep", "Flatten it.")
-            }
-            Some('\'' | '‘' | '’' | '“' | '”' | '„') => {
-                ("JSON needs straight double quotes", "Write \" here.")
-            }
-            _ if said.contains("invalid escape") => {
-                (said, r"Inside a JSON string, write a backslash as \\.")
-            }
-            _ if said.contains("control character") => {
-                ("a string holds a line break or tab", r#"Close it with ", or write \n or \t."#)
-            }
-            _ => (said, "Look for a missing comma, quote or bracket here or just before."),
-        };
-        let span = at..self.text.ceil_char_boundary(at + 1);
-        Fault::new("syntax", cause, fix).on(Focus::Span(span))
-    }
+fn explain(json: &str, error: &serde_json::Error) -> Fault {
+    let lines = json.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+    let at = json.floor_char_boundary(at.min(json.trim_end().len()));
+    let said = error.to_string();
+    let said = said.split(" at line ").next().unwrap_or_default();
+    let (cause, fix) = match json[at..].chars().next() {
+        _ if json.trim().is_empty() => {
+            ("the file is empty", "`wield new SITE/NAME` writes a starting file.")
+        }
+        _ if error.is_eof() => ("the file ends too soon", "Close each `{`, `[` and `\"`."),
+        _ if said.contains("recursion") => {
+            ("the file nests more than 128 levels deep", "Flatten it.")
+        }
+        Some('\'' | '‘' | '’' | '“' | '”' | '„') => {
+            ("JSON needs straight double quotes", "Write \" here.")
+        }
+        _ if said.contains("invalid escape") => {
+            (said, r"Inside a JSON string, write a backslash as \\.")
+        }
+        _ if said.contains("control character") => {
+            ("a string holds a line break or tab", r#"Close it with ", or write \n or \t."#)
+        }
+        _ => (said, "Look for a missing comma, quote or bracket here or just before."),
+    };
+    let span = at..json.ceil_char_boundary(at + 1);
+    Fault::new("syntax", cause, fix).on(Focus::Span(span))
 }
 
 pub(crate) fn too_large() -> Fault {
@@ -149,7 +141,8 @@ pub(crate) fn too_large() -> Fault {
     Fault::new("limit", cause, "Split the task, or shorten its schemas.").on(Focus::Span(0..0))
 }
 
-/// Reports comments and trailing commas, and overwrites them so that no offset moves.
+/// Reports comments and trailing commas, and overwrites them, so that checking can go on and no
+/// offset moves.
 fn without_slips(text: &str, report: &mut impl FnMut(Fault)) -> String {
     let mut json = text.as_bytes().to_vec();
     let mut blank = |span: Range<usize>, cause, fix| {
@@ -183,20 +176,6 @@ fn without_slips(text: &str, report: &mut impl FnMut(Fault)) -> String {
     String::from_utf8(json).expect("only whole characters were overwritten")
 }
 
-/// With both quotes. A string that is not closed ends the scan, as all that follows is unclear.
-fn string_length(text: &str) -> usize {
-    let mut bytes = text.bytes().enumerate().skip(1);
-    while let Some((at, byte)) = bytes.next() {
-        match byte {
-            b'"' => return at + 1,
-            b'\\' => drop(bytes.next()),
-            b'\n' => break,
-            _ => {}
-        }
-    }
-    text.len()
-}
-
 /// Where the byte `wanted` of a string's value stands in its JSON spelling.
 fn escaped_offset(written: &str, wanted: usize) -> usize {
     let (mut at, mut decoded) = (1, 0);
@@ -220,37 +199,4 @@ fn find_word(text: &str, word: &str) -> Option<Range<usize>> {
     let mut places = text.match_indices(word).map(|(at, _)| at..at + word.len());
     places
         .find(|at| !text[..at.start].ends_with(is_letter) && !text[at.end..].starts_with(is_letter))
-}
-
-fn decode(string: &str) -> String {
-    serde_json::from_str(string).unwrap_or_default()
-}
-
-fn elements(array: &str) -> Vec<&str> {
-    let parsed = array.starts_with('[').then(|| serde_json::from_str::<Vec<&RawValue>>(array).ok());
-    parsed.into_iter().flatten().flatten().map(RawValue::get).collect()
-}
-
-/// Names and values as they are written, repeats included.
-fn members(object: &str) -> Vec<(&str, &str)> {
-    struct Written;
-    impl<'de> Visitor<'de> for Written {
-        type Value = Vec<(&'de str, &'de str)>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-            let mut members = Vec::new();
-            while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-                members.push((name.get(), value.get()));
-            }
-            Ok(members)
-        }
-    }
-    if !object.starts_with('{') {
-        return Vec::new();
-    }
-    serde_json::Deserializer::from_str(object).deserialize_map(Written).unwrap_or_default()
 }

@@ -94,6 +94,36 @@ fn it_knows_which_steps_it_reads() {
     }
 }
 
+#[test]
+fn a_selection_is_moved_out_and_leaves_the_rest() {
+    let data = json!({"a": {"list": [{"ad": true}, null, {"n": 1}], "n": 2}});
+    for (source, moves) in
+        [("a.list", true), ("a.list[?!ad]", true), ("a | list[*]", true), ("a.list[].n", false)]
+    {
+        let (expression, mut rest) = (source.parse::<Expression>().unwrap(), data.clone());
+        assert_eq!(expression.take(&mut rest), expression.evaluate(&data));
+        assert_eq!((rest["a"]["list"].is_null(), &rest["a"]["n"]), (moves, &json!(2)), "{source}");
+    }
+}
+
+#[test]
+fn a_condition_comes_apart_into_the_values_that_it_saw() {
+    let data = json!({"a": [1, 2], "b": "x > y", "n": null});
+    for (source, saw) in [
+        ("length(a) > `2` && !(b == 'x || y')", json!([["length(a)", 2], ["b", "x > y"]])),
+        (
+            "contains(b, 'z') || a[?@ > `5`] != a",
+            json!([["b", "x > y"], ["a[?@ > `5`]", []], ["a", [1, 2]]]),
+        ),
+        ("length(n) >= `1`", json!([["n", null]])),
+        ("let $m = a[0] in $m == a[1]", json!([["$m", 1], ["a[1]", 2]])),
+        ("(a)[0]", json!([["(a)[0]", 1]])),
+        ("a | length(@) == `0`", json!([["a | length(@) == `0`", false]])),
+    ] {
+        assert_eq!(json!(source.parse::<Expression>().unwrap().operands(&data)), saw, "{source}");
+    }
+}
+
 fn any_expression() -> impl Strategy<Value = String> {
     let leaves = ["@", "a", "b", "c", "*", "[]", "[*]", "[0]", "[-1]", "`1`", "'x'", "`[]`"];
     let end =
@@ -138,5 +168,8 @@ proptest! {
         });
         let theirs = jpx_core::compile(&source).and_then(|compiled| compiled.search(&data));
         prop_assert_eq!(evaluate(&source, &data).ok(), theirs.ok());
+        if let Ok(expression) = source.parse::<Expression>() {
+            prop_assert_eq!(expression.take(&mut data.clone()), expression.evaluate(&data));
+        }
     }
 }

@@ -1,9 +1,13 @@
 //! Huge and deeply nested input. This file is its own process, so that it can be capped.
 
+mod support;
+
 use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::{Value, json};
-use wield_recipe::Recipe;
 use wield_recipe::expression::{EvaluationError, Expression};
+use wield_recipe::request::build;
+use wield_recipe::template::Holes;
+use wield_recipe::{Recipe, Target};
 
 fn cap_memory_and_time() {
     let cap =
@@ -59,7 +63,7 @@ fn a_recipe_that_is_huge_deep_or_circular_does_no_harm() {
     cap_memory_and_time();
     let text = include_str!("../../../recipes/gitea/search-issues.json");
     let problem = |text: &str| Recipe::parse(text).unwrap_err().to_string();
-    assert!(problem(&"[".repeat(200_000)).contains("recursion limit"));
+    assert!(problem(&"[".repeat(200_000)).contains("more than 128 levels"));
     assert!(problem(&format!("{text}{}", " ".repeat(256 * 1024))).contains("at most 256 KB"));
 
     let mut recipe: Value = serde_json::from_str(text).unwrap();
@@ -67,4 +71,54 @@ fn a_recipe_that_is_huge_deep_or_circular_does_no_harm() {
     recipe["params"]["allOf"] = json!([{"$ref": "#"}, {"$ref": "#"}]);
     let checked = Recipe::parse(&recipe.to_string()).unwrap().check_params(json!({"query": "a"}));
     assert!(checked.is_ok_and(|params| params.to_string().len() < 10_000));
+}
+
+#[test]
+fn a_recipe_full_of_faults_gets_a_bounded_report() {
+    cap_memory_and_time();
+    let many = |count: usize, member: &dyn Fn(usize) -> Value| -> Value {
+        (0..count).map(|n| (format!("n{n}"), member(n))).collect()
+    };
+    let deep = (0..100).fold(many(9000, &|_| json!("{{ a }}")), |inner, _| json!({"a": inner}));
+    let long_name = json!({"x".repeat(100_000): many(9000, &|_| json!("{{ a }}"))});
+    for (pointer, value) in [
+        ("/site", many(20_000, &|_| json!(0))),
+        ("/keywords", json!(vec![0; 100_000])),
+        ("/steps", json!(vec![json!({}); 60_000])),
+        ("/steps/0/request/body", deep),
+        ("/steps/0/request/body", long_name),
+        ("/steps/0/request/query", many(7000, &|n| json!(format!("{{{{ params.p{n} }}}}")))),
+        ("/steps/0/extract", json!({"regex": many(9000, &|n| json!(format!(r"\w{{30}}{n}")))})),
+        ("/steps/0/extract", json!({"html": {"a": ":not(".repeat(40_000)}})),
+        ("/tokens", many(6000, &|n| json!({"step": format!("s{n}"), "field": "f"}))),
+    ] {
+        let text = support::with(pointer, value).to_string();
+        assert!(text.len() < 256 * 1024, "{pointer}: {}", text.len());
+        let problems = Recipe::lint(&text);
+        assert!((1..=402).contains(&problems.len()), "{pointer}: {}", problems.len());
+        assert!(Recipe::parse(&text).unwrap_err().to_string().len() < 2000, "{pointer}");
+    }
+}
+
+#[test]
+fn one_value_in_many_holes_cannot_make_a_huge_request() {
+    cap_memory_and_time();
+    let target = Target {
+        url: "https://a.example".into(),
+        origins: vec!["https://a.example".parse().unwrap()],
+        instance: None,
+    };
+    let holes = Holes::from_iter([
+        ("v".into(), json!("x".repeat(1 << 20))),
+        ("list".into(), json!(vec![""; 100_000])),
+    ]);
+    for (field, value) in [
+        ("text", json!("{{v}}".repeat(20_000))),
+        ("text", json!("{{v}}".repeat(6))),
+        ("form", json!({"{{v}}": "{{list}}"})),
+    ] {
+        let request =
+            json!({"method": "POST", "url": "/", field: value}).to_string().parse().unwrap();
+        assert!(build(&request, &target, &holes).unwrap_err().contains("large"));
+    }
 }

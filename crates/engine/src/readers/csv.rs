@@ -16,7 +16,8 @@ pub(super) fn parse(text: &str, response: &Response) -> Result<Value, Unreadable
     let is_said_to_be =
         ["csv", "tab-separated"].iter().any(|it| response.content_type().contains(it));
     match Look::of(text) {
-        Look::Text => {}
+        // One line with no delimiter is more likely a message than a header.
+        Look::Text if is_said_to_be || text.trim().contains([',', ';', '\t', '|', '\n']) => {}
         Look::Empty | Look::Markup if is_said_to_be => {}
         look => return Err(look.instead_of(EXPECTED)),
     }

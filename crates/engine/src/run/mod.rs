@@ -184,7 +184,7 @@ impl Run {
             if login::is_login_page(&recipe.site, &self.target, to) {
                 return Err(login::login_required(&recipe.site, &self.target));
             }
-            if self.target.allows(to) {
+            if self.target.allows(to) && !reads_redirects(step) {
                 return self.follow(flight, id, response.status, to);
             }
         }
@@ -197,8 +197,10 @@ impl Run {
         let next = flight.turn.within(&mut self.scope, |scope| reader.judge(scope, &mut read));
         let next = match (next, location) {
             (Err(failure), _) if failure.code == ErrorCode::LoginRequired => return Err(failure),
-            (_, Some(to)) => return Err(failures::redirected_away(step, to.ok().as_ref())),
-            (next, None) => next?,
+            (_, Some(to)) if !reads_redirects(step) => {
+                return Err(failures::redirected_away(step, to.ok().as_ref()));
+            }
+            (next, _) => next?,
         };
         self.extracted_bytes += read.bytes;
         if self.extracted_bytes > limits::EXTRACTED_BYTES {
@@ -310,4 +312,12 @@ impl Run {
 
 fn runs_alone(step: &Step) -> bool {
     step.write || step.request.method != Method::Get
+}
+
+/// A step that accepts nothing else wants to know where a redirect leads, and not to go there.
+fn reads_redirects(step: &Step) -> bool {
+    step.expect
+        .status
+        .as_ref()
+        .is_some_and(|all| all.iter().all(|status| (300..400).contains(status)))
 }

@@ -1,7 +1,7 @@
 //! Takes the values of tokens out of whatever a site sends, however it has escaped them.
 //!
-//! `extension/in-tab-redaction.js` does the same for the page's tokens, and
-//! `tests/vectors/redaction.json` keeps the two equal.
+//! `extension/in-tab-redaction.js` does the same for the page's tokens, and a property
+//! test keeps the two equal.
 
 mod escapes;
 
@@ -19,8 +19,8 @@ pub const REDACTED: &str = "[redacted]";
 
 /// A shorter value is no secret, and would be found in everything.
 const SHORTEST: usize = 4;
-/// A URL in a URL in JSON has three layers of escapes.
-const LAYERS: usize = 3;
+/// A URL in a URL in JSON has three layers of escapes, and a value may seem to have its own.
+const LAYERS: usize = 5;
 
 #[derive(Default)]
 pub struct Secrets {

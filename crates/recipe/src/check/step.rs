@@ -85,12 +85,11 @@ impl Checker<'_> {
     fn markup(&mut self, path: &Path, readers: &IndexMap<String, MarkupReader>, is_inner: bool) {
         for (name, reader) in readers {
             let path = path.field(name);
-            self.require(
-                reader.select.is_some() || is_inner,
-                &path.field("select"),
-                "missing field `select`",
-                "Add a CSS selector. Only inside `fields` may it be left out.",
-            );
+            if reader.select.is_none() && !is_inner {
+                let fix = "Add a CSS selector. Only inside `fields` may it be left out.";
+                let fault = Fault::new("missing_field", "missing field `select`", fix);
+                self.findings.error(&path.field("select"), fault);
+            }
             let Some(fields) = &reader.fields else { continue };
             self.require(
                 reader.attr.is_none(),

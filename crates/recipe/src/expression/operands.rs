@@ -39,9 +39,7 @@ fn innermost(node: &Ast) -> &Ast {
 /// The syntax tree keeps no ranges, so the operands are found in the text.
 fn operand_texts<'a>(text: &'a str, node: &Ast) -> Vec<&'a str> {
     let signs: &[&str] = match node {
-        _ if text.starts_with('(') && outside_brackets(text).count() == 0 => {
-            return vec![text[1..text.len() - 1].trim()];
-        }
+        _ if is_in_one_bracket(text) => return vec![text[1..text.len() - 1].trim()],
         Ast::Or { .. } => &["||"],
         Ast::And { .. } => &["&&"],
         Ast::Comparison { .. } => &["==", "!=", "<=", ">=", "<", ">"],
@@ -54,6 +52,10 @@ fn operand_texts<'a>(text: &'a str, node: &Ast) -> Vec<&'a str> {
         Some(vec![text[..at].trim(), text[at + sign.len()..].trim()])
     });
     halves.unwrap_or_default()
+}
+
+fn is_in_one_bracket(text: &str) -> bool {
+    text.starts_with('(') && text.ends_with(')') && outside_brackets(text).count() == 0
 }
 
 /// Functions whose `false` says less than their arguments do.
