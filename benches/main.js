@@ -2,12 +2,15 @@
 
 import os from "node:os";
 import { Wield } from "../tests/support/wield.js";
+import { hostile } from "./hostile.js";
 import { noBrowser } from "./no-browser.js";
+import { parallel } from "./parallel.js";
+import { reading } from "./reading.js";
 import { warmRun } from "./warm-run.js";
 
 /** @typedef {{ measure: string, value: string, target?: string, met?: boolean }} Row */
 
-const benchmarks = { "warm-run": warmRun, "no-browser": noBrowser };
+const benchmarks = { "warm-run": warmRun, "no-browser": noBrowser, reading, parallel, hostile };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 if (!wanted.every((name) => name in benchmarks)) {
   console.error(`Usage: scripts/bench [${Object.keys(benchmarks).join("] [")}]`);
@@ -17,7 +20,7 @@ if (!wanted.every((name) => name in benchmarks)) {
 console.log(`${os.availableParallelism()} cores, ${os.cpus()[0].model}\n`);
 console.log("| Measure | Value | Target |\n|---|---|---|");
 for (const name of wanted) {
-  const wield = new Wield({ env: { WIELD_RECIPES_DIR: "" } });
+  const wield = new Wield();
   try {
     for (const { measure, value, target, met } of await benchmarks[name](wield)) {
       const verdict = target ? `${target}: ${met ? "met" : "MISSED"}` : "";

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 
 /**
  * Takes turns, in an order that rotates, so that a change in the machine's load hits all alike.
@@ -42,4 +42,12 @@ export async function timed(work) {
 export function peakResidentMb(pid) {
   const [, kib] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8")) ?? [];
   return (Number(kib) * 1024) / 1e6;
+}
+
+/**
+ * Makes the peak start again from what is resident now.
+ * @param {number} pid
+ */
+export function forgetPeak(pid) {
+  writeFileSync(`/proc/${pid}/clear_refs`, "5");
 }

@@ -19,6 +19,7 @@ const pins = [BODY, OTHER].map((body) => ({ id: JSON.parse(body).id, sha256: sha
 const INDEX = JSON.stringify({ format: 1, sequence: 1, recipes: pins });
 let site, outsider, extension, sign, browser;
 let runs = 0;
+let heard = "";
 
 before(async () => {
   outsider = await Site.start(wield);
@@ -37,7 +38,8 @@ before(async () => {
   const first = `printf '#!/bin/sh\\n%s\\n' "${relay}" >"$WIELD_HOME/bin/bridge"`;
   const connection = once(server, "connection");
   browser = await wield.browser({ connects: false, env: wrappedBrowser(wield, { first }) });
-  extension = new Lines((await connection)[0]);
+  const [relayed] = await connection;
+  extension = new Lines(relayed.on("data", (text) => (heard += text)));
   await extension.take((message) => message.protocol === 1);
 });
 beforeEach(() => {
@@ -140,10 +142,27 @@ test("a write is refused, marked or not", async () => {
   for (const overrides of [
     { effect: "write" },
     { step: { write: true } },
-    { request: { method: "POST" } },
+    { request: { method: "PUT" } },
   ]) {
     await assertRefused(await begin(unsigned("/echo", overrides)).fetch(), "write_denied");
   }
+});
+
+test("a page's token never leaves the browser, and the bridge cannot choose it", async () => {
+  const tab = await browser.open(site.url);
+  await browser.within(tab, (page) => page.evaluate('localStorage.t = "s3cr/et"'));
+  site.routes["/back"] = ({ query }, response) =>
+    response
+      .writeHead(302, { location: `/echo?value=${encodeURIComponent(query.get("value"))}` })
+      .end();
+  const request = { query: { value: "{{ tokens.t }}" } };
+  const run = begin(unsigned("/back", { tokens: { t: { local_storage: "t" } }, request }));
+  const { response } = await run.fetch({ "tokens.t": "chosen" });
+  const followed = await run.ask({ type: "follow", after: response.request });
+  assert.deepEqual(site.urls().slice(-2), ["/back?value=s3cr%2Fet", "/echo?value=s3cr%2Fet"]);
+  assert.deepEqual(followed.response.body, { text: '{"value":"[redacted]"}' });
+  assert.match(heard, /back\?value=\[redacted\]/);
+  assert.doesNotMatch(heard, /s3cr/);
 });
 
 test("only an instance in trust.json can be used", async () => {

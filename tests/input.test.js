@@ -72,7 +72,7 @@ test("an unknown id suggests near ones", async (t) => {
   assertError(await wield.json("show", "../../keys/local"), "recipe_not_found", /^[^?]*$/);
 });
 
-test("a write, and a part of the format that is not built, are refused", async (t) => {
+test("a write is refused", async (t) => {
   const { wield, agent, jobs } = await start(t);
   const write = {
     effect: "write",
@@ -84,13 +84,17 @@ test("a write, and a part of the format that is not built, are refused", async (
     "write_denied",
     /Nothing was sent/,
   );
-  const scrape = { step: { extract: { html: { value: "h1" } } } };
-  assertError(
-    await agent.run(wield.addRecipe(recipe("page", "/", scrape))),
-    "recipe_invalid",
-    /reader `html`/,
-  );
   assert.deepEqual(jobs, []);
+});
+
+test("a result says when a broken file was meant to take a built-in recipe's place", async (t) => {
+  const { wield, agent } = await start(t);
+  wield.addRecipe({ id: ID });
+  const { warnings } = await agent.run(ID, { query: "a" });
+  assert.match(
+    warnings.join(),
+    /search-issues.json has this recipe's id, and was not used: line 1/,
+  );
 });
 
 test(

@@ -77,8 +77,7 @@ impl Catalog {
             return Ok(loaded.clone());
         }
         let signed = self.cache.load(id);
-        let broken = || self.folder.as_ref()?.broken_file_of(id);
-        match (signed, broken()) {
+        match (signed, self.broken_file_of(id)) {
             (Ok(Some(loaded)), _) => Ok(loaded),
             (_, Some(FileProblem { file, message })) => Err(Failure::new(
                 ErrorCode::RecipeInvalid,
@@ -87,6 +86,11 @@ impl Catalog {
             (Err(failure), None) => Err(failure),
             (Ok(None), None) => Err(self.not_found(id)),
         }
+    }
+
+    /// An unsigned file that claims this id and cannot be used.
+    pub fn broken_file_of(&self, id: &str) -> Option<FileProblem> {
+        self.folder.as_ref()?.broken_file_of(id)
     }
 
     fn not_found(&self, id: &str) -> Failure {

@@ -103,8 +103,10 @@ impl Service {
         agent: &str,
         most_output_bytes: Option<usize>,
     ) -> Result<Value, Failure> {
-        let LoadedRecipe { recipe, signed, unsigned_file, .. } =
-            self.catalog().load(&request.recipe)?;
+        let (LoadedRecipe { recipe, signed, unsigned_file, .. }, passed_over) = {
+            let mut catalog = self.catalog();
+            (catalog.load(&request.recipe)?, catalog.broken_file_of(&request.recipe))
+        };
         recipe.check_runnable()?;
         let params = recipe.check_params(request.params)?;
         let target =
@@ -132,6 +134,9 @@ impl Service {
             result["unsigned"] = true.into();
             warnings.push(format!("This recipe is unsigned: it comes from {}.", file.display()));
         }
+        warnings.extend(passed_over.map(|FileProblem { file, message, .. }| {
+            format!("{file} has this recipe's id, and was not used: {message}.")
+        }));
         add_warnings(&mut result, warnings);
         result["notice"] = FROM_A_WEBSITE.into();
         Ok(result)

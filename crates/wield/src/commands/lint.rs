@@ -38,10 +38,11 @@ pub fn lint(paths: &[PathBuf], is_strict: bool) -> Report {
 }
 
 /// The recipe and its text. The report has its errors as `wield lint` shows them.
-#[allow(dead_code)]
-pub fn load(path: &Path) -> Result<(Recipe, String), Report> {
+pub fn load(path: &Path) -> Result<(Recipe, String), Box<Report>> {
     let bytes = files::read_bytes(path).map_err(|error| {
-        usage(format!("Cannot read {}: {error}. Give the path of a recipe file.", path.display()))
+        let message =
+            format!("Cannot read {}: {error}. Give the path of a recipe file.", path.display());
+        Report::from(usage(message))
     })?;
     let loaded = Recipe::decode(&bytes).and_then(|text| Ok((Recipe::parse(&text)?, text)));
     loaded.map_err(|invalid| {
@@ -51,7 +52,7 @@ pub fn load(path: &Path) -> Result<(Recipe, String), Report> {
         json["error"]["message"] =
             format!("{} is not a valid recipe: {invalid}.", path.display()).into();
         let closing = format!("error[{}]: {}\n", ErrorCode::RecipeInvalid, findings.summary());
-        Report::new(json, String::new()).with_preamble(findings.shown + &closing)
+        Box::new(Report::new(json, String::new()).with_preamble(findings.shown + &closing))
     })
 }
 

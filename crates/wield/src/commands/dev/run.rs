@@ -17,7 +17,7 @@ use crate::report::{self, Report};
 pub async fn run(args: &DevRunArgs, as_json: bool) -> Result<Report, Failure> {
     let (recipe, text) = match lint::load(&args.file) {
         Ok((recipe, text)) => (Arc::new(recipe), text),
-        Err(problems) => return Ok(problems),
+        Err(problems) => return Ok(*problems),
     };
     let destination = Destination::check(args)?;
     let har = args.replay.as_deref().map(recording::load).transpose()?;
