@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { startApp } from "../tests/support/apps.js";
 import { wrappedBrowser } from "../tests/support/browser.js";
-import { logInToGitea, startGitea } from "../tests/support/gitea.js";
+import { logIn } from "../tests/support/logins.js";
 import { Wield } from "../tests/support/wield.js";
 import { interleave, peakResidentMb, timed } from "./measure.js";
 
@@ -18,7 +19,7 @@ const FETCH_IN_PAGE = `(async () => {
  * @returns {Promise<import("./main.js").Row[]>}
  */
 export async function warmRun(wield) {
-  const { url, missing } = await startGitea(wield);
+  const { url, missing } = await startApp(wield, "gitea");
   assert.ok(url, missing);
   await wield.bind("gitea", url);
   // An extension that watches requests slows the page's own too, so the floor is taken twice.
@@ -71,7 +72,7 @@ export async function warmRun(wield) {
  * @param {Wield} wield
  */
 async function floorIn(browser, url, wield) {
-  const page = await browser.attach(await logInToGitea(browser, url));
+  const page = await browser.attach(await logIn(browser, "gitea", url));
   wield.onClose(() => page.close());
   return async () => {
     const [ms, count] = await page.evaluate(FETCH_IN_PAGE);

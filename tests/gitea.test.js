@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { startApp } from "./support/apps.js";
 import { assertError, assertOutput, skipOrFail, until } from "./support/basics.js";
-import { logInToGitea, startGitea } from "./support/gitea.js";
+import { logIn } from "./support/logins.js";
 import { WIELD, Wield } from "./support/wield.js";
 
 const ID = "gitea/search-issues";
 
 test("an agent searches a person's Gitea", async (t) => {
   const wield = Wield.for(t);
-  const { url, missing } = await startGitea(wield);
+  const { url, missing } = await startApp(wield, "gitea");
   if (missing) return skipOrFail(t, missing);
   const agent = await wield.agent();
   let browser = await wield.browser();
@@ -43,7 +44,7 @@ test("an agent searches a person's Gitea", async (t) => {
   });
 
   await t.test("logged in, it gets the issue of the private repository", async () => {
-    await logInToGitea(browser, url);
+    await logIn(browser, "gitea", url);
     const result = await agent.run(ID, { query: "key" });
     assertOutput(result, privateIssue);
     assert.deepEqual([result.recipe, result.version, result.unsigned], [ID, 1, undefined]);
