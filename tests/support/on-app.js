@@ -1,0 +1,97 @@
+// The frame of the tests in tests/on-apps: what must hold on every real app.
+
+import assert from "node:assert/strict";
+import { readFileSync, readdirSync } from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { startApp } from "./apps.js";
+import { ROOT, assertError, assertOutput, skipOrFail } from "./basics.js";
+import { logIn } from "./logins.js";
+import { Wield } from "./wield.js";
+
+/**
+ * Starts `app` and runs each recipe of `loggedOut` (name: params), which must ask for a login at
+ * `loginPath`. Then it logs in, and hands over to `loggedIn`. `token` is an expression by which
+ * the app's page gives the token that its recipes use; no result or log may hold that.
+ */
+export function testApp(app, { loginPath, loggedOut, token }, loggedIn) {
+  test(`an agent reads a person's ${app}`, async (t) => {
+    const wield = Wield.for(t);
+    const { url, missing } = await startApp(wield, app);
+    if (missing) return skipOrFail(t, missing);
+    await wield.bind(app, url);
+    const [browser, agent] = [await wield.browser(), await wield.agent()];
+    const results = [];
+    const run = async (name, params) => {
+      results.push(await agent.run(`${app}/${name}`, params));
+      return results.at(-1);
+    };
+    const read = async (name, params) => {
+      const result = await run(name, params);
+      assert.equal(result.ok, true, JSON.stringify(result));
+      assert.ok(!result.truncated && !result.unsigned);
+      return result.output;
+    };
+
+    await t.test("logged out, it gets login_required with the link", async () => {
+      for (const [name, params] of Object.entries(loggedOut)) {
+        const result = await run(name, params);
+        assertError(result, "login_required");
+        assert.equal(result.error.url, url + loginPath);
+      }
+    });
+
+    const tab = await logIn(browser, app, url);
+    const inPage = (expression) => browser.within(tab, (page) => page.evaluate(expression));
+    const secret = token && (await inPage(token));
+    const clearCookies = () =>
+      browser.within(tab, (page) => page.send("Network.clearBrowserCookies"));
+    await t.test("each recipe passes its own checks", async () => {
+      for (const recipe of recipesOf(app)) {
+        const { checks, example_params: params } = recipe.verify;
+        const result = await agent.run(wield.addRecipe(givingItsChecks(recipe)), params);
+        assertOutput(result, Object.fromEntries(checks.map((check) => [check, true])));
+      }
+    });
+
+    await loggedIn({ t, url, run, read, inPage, clearCookies });
+
+    if (!token) return;
+    await t.test("the token is in no result and not in the log", async () => {
+      assert.match(secret, /^\S{10,}$/);
+      const log = await wield.siteLog();
+      assert.ok(log.some((entry) => entry.recipe?.startsWith(`${app}/`) && entry.status === 200));
+      for (const text of [
+        JSON.stringify(results),
+        JSON.stringify(log),
+        wield.read("logs/site.jsonl"),
+      ]) {
+        assert.ok(!text.includes(secret) && !text.includes(encodeURIComponent(secret)));
+      }
+    });
+  });
+}
+
+function recipesOf(app) {
+  const folder = path.join(ROOT, "recipes", app);
+  return readdirSync(folder).map((name) => JSON.parse(readFileSync(path.join(folder, name))));
+}
+
+/** A copy whose output is what each of its checks gives. */
+function givingItsChecks(recipe) {
+  const members = recipe.verify.checks.map((check) => `${JSON.stringify(check)}: (${check})`);
+  const value = `{output: (${recipe.output.value}), params: params} | {${members.join(", ")}}`;
+  return { ...recipe, id: `${recipe.id}-checks`, output: { schema: { type: "object" }, value } };
+}
+
+/** Gives `items` without their member `name`, which must be a time of the last ten minutes. */
+export function withoutFresh(name, items) {
+  return items.map(({ [name]: time, ...rest }) => {
+    assert.match(time, /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/);
+    assert.ok(Math.abs(Date.now() - Date.parse(time)) < 600_000, time);
+    return rest;
+  });
+}
+
+/** 1 as "01", as the apps name their samples. */
+export const padded = (n) => String(n).padStart(2, "0");
