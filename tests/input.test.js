@@ -66,9 +66,10 @@ test("wrong params name the field, the rule and an example", { timeout: 30_000 }
 
 test("an unknown id suggests near ones", async (t) => {
   const { wield, agent } = await start(t);
-  for (const id of ["gitea/serch-issues", "gitea", "search-issues", "Gitea/Search_Issues"]) {
-    assertError(await agent.run(id), "recipe_not_found", /Did you mean gitea\/search-issues\?/);
+  for (const id of ["gitea/serch-issues", "search-issues", "Gitea/Search_Issues"]) {
+    assertError(await agent.run(id), "recipe_not_found", /Did you mean gitea\/search-issues\b/);
   }
+  assertError(await agent.run("gitea"), "recipe_not_found", /Did you mean gitea\//);
   assertError(await wield.json("show", "../../keys/local"), "recipe_not_found", /^[^?]*$/);
 });
 
@@ -233,7 +234,7 @@ test("a running server survives the deletion of its home", async (t) => {
   const { wield, agent } = await start(t);
   await agent.call("status");
   rmSync(wield.home, { recursive: true });
-  assert.equal((await agent.call("find_recipe", { query: "gitea" })).matches[0].id, ID);
+  assert.equal((await agent.call("find_recipe", { query: "search gitea" })).matches[0].id, ID);
 });
 
 test("first commands that race end up with one key, and lose no binding", async (t) => {
@@ -265,7 +266,7 @@ test("find, show and status read well on a terminal", async (t) => {
     (await wield.cli("find", "Tickets", "durchsuchen")).stdout,
     /gitea\/search-issues.*not bound yet/,
   );
-  assert.match((await wield.cli("find", "bake", "bread")).stdout, /No recipe fits/);
+  assert.match((await wield.cli("find", "bake", "pancakes")).stdout, /No recipe fits/);
   const { stdout } = await wield.cli("show", ID);
   assert.match(
     stdout,

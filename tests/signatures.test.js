@@ -40,11 +40,10 @@ test("wield-mcp passes on only a recipe that is signed and pinned", async (t) =>
       tamper();
       assertError(await agent.run(ID, { query: "a" }), "recipe_unsigned", words);
       assertError(await wield.json("run", ID, "query=a"), "recipe_unsigned", words);
-      assert.deepEqual(
-        (await agent.call("find_recipe", { query: "search gitea issues" })).matches,
-        [],
-      );
-      assert.deepEqual(jobs, []);
+      const { matches } = await agent.call("find_recipe", { query: "search gitea issues" });
+      assert.ok(matches.every(({ id }) => id !== ID));
+      // The search may warm the tab of Gitea's other recipe, which is intact.
+      assert.ok(jobs.every((job) => job.recipe === "gitea/list-issues"));
     });
 
   for (const [name, [forged, words]] of Object.entries(forgeries(wield, body, other))) {

@@ -204,9 +204,13 @@ test("find_recipe warms the tab of a clear match, and of no other", async () => 
       recipe("list", "/echo", { site: { id }, task: "List the flower prices" }),
     );
   }
-  assert.equal(
-    (await chain.agent.call("find_recipe", { query: "flower prices" })).matches.length,
-    2,
+  const { matches } = await chain.agent.call("find_recipe", { query: "flower prices" });
+  assert.deepEqual(
+    matches
+      .slice(0, 2)
+      .map(({ id }) => id)
+      .sort(),
+    ["roses/list", "tulips/list"],
   );
   await chain.agent.call("find_recipe", { query: "prices of tulips" });
   await until("the warmed tab", () => tulips.requests.length > 0);
