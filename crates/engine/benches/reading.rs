@@ -14,6 +14,8 @@ use wield_engine::{Progress, Run};
 const ROUNDS: usize = 41;
 const ROW: &str =
     "{title: title, price_eur: price.amount, url: join('', ['https://www.example.org', path])}";
+const WHOLE_ROW: &str = "{id: id, title: title, url: path, price_eur: price.amount, \
+    currency: price.currency, ad: sponsored, tags: tags, seller: seller}";
 
 fn main() {
     let ways = [
@@ -24,6 +26,7 @@ fn main() {
             format!("steps.a.items[].{ROW}"),
         ),
         ("all in `extract`", format!("results[?!sponsored].{ROW}"), "steps.a.items".to_owned()),
+        ("every member kept", "results".to_owned(), format!("steps.a.items[].{WHOLE_ROW}")),
     ];
     let [small, large] = [500 << 10, 5 << 20].map(answer);
     let results = ways.map(|(name, extract, output)| {
