@@ -13,8 +13,7 @@ pub(super) type Outcome<'a> = Result<Cow<'a, Value>, EvaluationError>;
 pub(super) const NULL: Cow<'static, Value> = Borrowed(&Value::Null);
 
 pub(super) fn evaluate(ast: &Ast, data: &Value) -> Result<Value, EvaluationError> {
-    let mut evaluator = Evaluator { budget: Budget::new(), patterns: Patterns::default() };
-    let result = evaluator.own(ast, data, None)?;
+    let result = Evaluator::new().own(ast, data, None)?;
     // Values that were only moved into one another have not had their depth checked yet.
     Budget::new().visit(&result)?;
     Ok(result)
@@ -34,6 +33,10 @@ pub(super) struct Variables<'a> {
 pub(super) type Scope<'a> = Option<&'a Variables<'a>>;
 
 impl Evaluator {
+    pub fn new() -> Self {
+        Self { budget: Budget::new(), patterns: Patterns::default() }
+    }
+
     pub fn own(
         &mut self,
         node: &Ast,
@@ -51,7 +54,7 @@ impl Evaluator {
             Ast::Literal { value, .. } => Ok(Borrowed(value)),
             Ast::Field { name, .. } => {
                 self.budget.spend(name.len())?;
-                Ok(data.get_field_ref(name).map_or(NULL, Borrowed))
+                Ok(member(data, name).map_or(NULL, Borrowed))
             }
             Ast::Index { idx, .. } => Ok(index(data, *idx).map_or(NULL, Borrowed)),
             Ast::Slice { start, stop, step, .. } => self.slice(data, *start, *stop, *step),
@@ -184,6 +187,15 @@ impl Evaluator {
             scope = variables.outer;
         }
         Err(Mismatch(format!("no `let` sets ${name}")))
+    }
+}
+
+/// Comparing a few names is quicker than hashing one.
+fn member<'a>(data: &'a Value, name: &str) -> Option<&'a Value> {
+    const FEW: usize = 16;
+    match data.as_object()? {
+        few if few.len() <= FEW => few.iter().find(|(own, _)| *own == name).map(|(_, value)| value),
+        many => many.get(name),
     }
 }
 

@@ -5,9 +5,7 @@ use jpx_core::ValueExt;
 use jpx_core::ast::Ast;
 use serde_json::Value;
 
-use super::budget::Budget;
 use super::evaluate::Evaluator;
-use super::functions::Patterns;
 use super::{EvaluationError, Expression, Reference};
 
 impl Expression {
@@ -58,7 +56,7 @@ fn take(node: &Ast, data: &mut Value) -> Result<Value, EvaluationError> {
             let Some(Value::Array(elements)) = follow(lhs, data).map(Value::take) else {
                 return Ok(Value::Null);
             };
-            let mut evaluator = Evaluator { budget: Budget::new(), patterns: Patterns::default() };
+            let mut evaluator = Evaluator::new();
             let mut kept = Vec::new();
             for element in elements.into_iter().filter(|element| !element.is_null()) {
                 let passes = match &**rhs {
