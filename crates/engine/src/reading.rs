@@ -1,7 +1,7 @@
 //! Takes from one response what its step extracts, and judges the response.
 
 use serde_json::{Map, Value, json};
-use wield_recipe::expression::{Expression, is_truthy};
+use wield_recipe::expression::{Reference, is_truthy};
 use wield_recipe::format::Step;
 use wield_recipe::{Failure, Recipe, Target};
 
@@ -69,31 +69,30 @@ impl Reader<'_> {
         let mut body = redacted.as_ref().map_or(raw, |response| Body::new(response, self.url));
 
         let is_plain = |name| self.recipe.tokens_from(self.step).all(|(_, field)| field != name);
-        let (mut movable, copied): (Vec<_>, Vec<_>) = (extract.names())
-            .filter(|(_, name)| is_plain(*name))
-            .partition(|(kind, name)| *kind == "json" && extract.json[*name].selection().is_some());
-        for (kind, name) in copied {
-            values[name] = settle(body.read(extract, kind, name));
-        }
-        let mut still_needed = self.json_read_by_rules();
-        let rules_need_json = !still_needed.is_empty();
-        // The widest selection comes last, when nothing else needs what lies inside it.
-        movable.sort_by_key(|(_, name)| selected(&extract.json[*name]).len());
-        still_needed.extend(movable.iter().map(|(_, name)| selected(&extract.json[*name])));
-        while let Some((kind, name)) = movable.pop() {
-            let part = still_needed.pop().unwrap_or_default();
-            let overlaps = |other: &&[String]| other.iter().zip(part).all(|(a, b)| a == b);
-            values[name] = settle(if still_needed.iter().any(overlaps) {
+        let plain = extract.names().filter(|(_, name)| is_plain(*name));
+        let (mut in_json, others): (Vec<_>, Vec<_>) = plain.partition(|(kind, _)| *kind == "json");
+        // The widest reader comes last, when nothing else needs what lies inside it.
+        let reads = |name: &str| extract.json[name].references();
+        in_json.sort_by_key(|(_, name)| reads(name).iter().map(|part| part.names().len()).min());
+        let for_rules = self.json_read_by_rules();
+        while let Some((kind, name)) = in_json.pop() {
+            let later = in_json.iter().flat_map(|(_, later)| reads(later)).map(Reference::names);
+            let mut needed = later.chain(for_rules.iter().copied());
+            let is_shared = needed.any(|part| reads(name).iter().any(|own| own.overlaps(part)));
+            values[name] = settle(if is_shared {
                 body.read(extract, kind, name)
             } else {
-                body.take(&extract.json[name])
+                body.consume(&extract.json[name])
             });
+        }
+        for (kind, name) in others {
+            values[name] = settle(body.read(extract, kind, name));
         }
 
         let bytes = body.kept_bytes();
         let mut seen = json!({"status": response.status, "url": self.url});
         seen["headers"] = response.header_object().into();
-        seen["json"] = if rules_need_json { body.into_json() } else { Value::Null };
+        seen["json"] = if for_rules.is_empty() { Value::Null } else { body.into_json() };
         Extraction { values: values.into(), tokens, bytes, response: seen, unreadable }
     }
 
@@ -169,8 +168,4 @@ impl Reader<'_> {
         let next = next.map_err(|error| failures::in_step(step, paginate.next.as_str(), &error))?;
         Ok(Some(next).filter(is_truthy))
     }
-}
-
-fn selected(reader: &Expression) -> &[String] {
-    reader.selection().map_or(&[], |part| part.names())
 }

@@ -15,8 +15,8 @@ impl Scope {
         &self.0
     }
 
-    pub fn steps_mut(&mut self) -> &mut Value {
-        &mut self.0["steps"]
+    pub fn root_mut(&mut self) -> &mut Value {
+        &mut self.0
     }
 
     /// `place` keeps `steps` in the recipe's order, whichever answer came first.

@@ -23,10 +23,10 @@ fn what_fits_stays_whole() {
 #[test]
 fn a_list_loses_whole_items_from_its_end_and_small_members_stay() {
     let (value, omitted) = cut(json!({"items": rows(1000), "total": 1000, "few": rows(2)}), 4096);
-    assert_eq!(value, json!({"items": rows(146), "total": 1000, "few": rows(2)}));
+    assert_eq!(value, json!({"items": rows(147), "total": 1000, "few": rows(2)}));
     assert_eq!(
         omitted,
-        json!([{"path": "output.items", "unit": "items", "kept": 146, "left_out": 854}])
+        json!([{"path": "output.items", "unit": "items", "kept": 147, "left_out": 853}])
     );
 }
 

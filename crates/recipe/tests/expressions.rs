@@ -4,8 +4,12 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 use wield_recipe::expression::Expression;
 
+/// In both ways, which must agree.
 fn evaluate(source: &str, data: &Value) -> Result<Value, String> {
-    source.parse::<Expression>()?.evaluate(data).map_err(|error| error.to_string())
+    let expression: Expression = source.parse()?;
+    let value = expression.evaluate(data);
+    assert_eq!(expression.consume(&mut data.clone()).map(|(value, _)| value), value, "{source}");
+    value.map_err(|error| error.to_string())
 }
 
 fn is_same(a: &Value, b: &Value) -> bool {
@@ -95,14 +99,14 @@ fn it_knows_which_steps_it_reads() {
 }
 
 #[test]
-fn a_selection_is_moved_out_and_leaves_the_rest() {
+fn consuming_moves_out_what_it_reads_and_leaves_the_rest() {
     let data = json!({"a": {"list": [{"ad": true}, null, {"n": 1}], "n": 2}});
-    for (source, moves) in
-        [("a.list", true), ("a.list[?!ad]", true), ("a | list[*]", true), ("a.list[].n", false)]
+    for source in
+        ["a.list", "a.list[?!ad]", "a | list[].n", "{n: length(a.list), all: a.list[].{n: n}}"]
     {
         let (expression, mut rest) = (source.parse::<Expression>().unwrap(), data.clone());
-        assert_eq!(expression.take(&mut rest), expression.evaluate(&data));
-        assert_eq!((rest["a"]["list"].is_null(), &rest["a"]["n"]), (moves, &json!(2)), "{source}");
+        assert_eq!(expression.consume(&mut rest).unwrap().0, expression.evaluate(&data).unwrap());
+        assert_eq!(rest, json!({"a": {"list": null, "n": 2}}), "{source}");
     }
 }
 
@@ -143,6 +147,8 @@ fn any_expression() -> impl Strategy<Value = String> {
         "[L, R]",
         "{a: L, b: R}",
         "(L).*.a",
+        "c.{a: L, b: R}",
+        "(L)[].{a: R, b: a}",
         "map(&L, R)",
         "sort_by(L, &R)",
         "max_by(L, &R)",
@@ -168,8 +174,5 @@ proptest! {
         });
         let theirs = jpx_core::compile(&source).and_then(|compiled| compiled.search(&data));
         prop_assert_eq!(evaluate(&source, &data).ok(), theirs.ok());
-        if let Ok(expression) = source.parse::<Expression>() {
-            prop_assert_eq!(expression.take(&mut data.clone()), expression.evaluate(&data));
-        }
     }
 }

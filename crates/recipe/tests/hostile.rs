@@ -17,7 +17,10 @@ fn cap_memory_and_time() {
 }
 
 fn evaluate(source: &str, data: &Value) -> Result<Value, EvaluationError> {
-    source.parse::<Expression>().unwrap().evaluate(data)
+    let expression: Expression = source.parse().unwrap();
+    let value = expression.evaluate(data);
+    assert_eq!(expression.consume(&mut data.clone()).map(|(value, _)| value), value, "{source}");
+    value
 }
 
 #[test]

@@ -74,12 +74,13 @@ impl<'a> Body<'a> {
         self.meter.keep(&value).map(|()| value)
     }
 
-    /// As [`Body::read`], but may move the value out of the parsed JSON.
-    pub fn take(&mut self, reader: &Expression) -> Result<Value, Unreadable> {
+    /// As [`Body::read`], but may use up what the reader reads of the parsed JSON.
+    pub fn consume(&mut self, reader: &Expression) -> Result<Value, Unreadable> {
+        self.meter.check_time()?;
         self.json()?;
         let Some(Ok(json)) = self.json.get_mut() else { return Ok(Value::Null) };
-        let value = reader.take(json).map_err(|error| failed(reader, error))?;
-        self.meter.keep(&value).map(|()| value)
+        let (value, bytes) = reader.consume(json).map_err(|error| failed(reader, error))?;
+        self.meter.keep_bytes(bytes).map(|()| value)
     }
 
     /// About how much memory all that was read takes.

@@ -22,7 +22,7 @@ use requests::{Flight, Turn};
 /// Numbers the requests of one run, from 1.
 pub type RequestId = usize;
 
-/// One run of one recipe. After any error it is over.
+/// One run of one recipe. After its outcome, or any error, it is over.
 pub struct Run {
     recipe: Arc<Recipe>,
     target: Target,
@@ -163,7 +163,10 @@ impl Run {
         if !self.in_flight.is_empty() {
             return Ok(Progress::Send(std::mem::take(&mut self.unsent)));
         }
-        let mut output = self.evaluate(&self.recipe.output.value, failures::site_changed)?;
+        let value = &self.recipe.output.value;
+        let (mut output, _) = value.consume(self.scope.root_mut()).map_err(|error| {
+            failures::evaluation(value.as_str(), &error, failures::site_changed)
+        })?;
         self.secrets.redact_value(&mut output);
         match self.recipe.output_problem(&output) {
             Some(problem) => Err(failures::site_changed(&problem)),
@@ -232,8 +235,10 @@ impl Run {
             StepState::Running(answers) => Some(answers.values_mut()),
             _ => None,
         });
-        let done =
-            self.scope.steps_mut().as_object_mut().into_iter().flat_map(|all| all.values_mut());
+        let done = self.scope.root_mut()["steps"]
+            .as_object_mut()
+            .into_iter()
+            .flat_map(|all| all.values_mut());
         running.flatten().chain(done).for_each(|value| self.secrets.redact_value(value));
     }
 

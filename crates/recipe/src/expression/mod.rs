@@ -5,11 +5,11 @@
 
 mod budget;
 mod certainty;
+mod consume;
 mod evaluate;
 mod functions;
 mod operands;
 mod references;
-mod selection;
 
 use std::fmt;
 use std::str::FromStr;

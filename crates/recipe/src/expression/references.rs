@@ -32,6 +32,11 @@ impl Reference {
         self.0.get(1).map(String::as_str)
     }
 
+    /// Whether one of the two paths lies inside the other.
+    pub fn overlaps(&self, other: &[String]) -> bool {
+        self.0.iter().zip(other).all(|(own, other)| own == other)
+    }
+
     pub fn reads_step(&self, id: &str) -> bool {
         self.root().is_none_or(|root| root == "steps") && self.member().is_none_or(|m| m == id)
     }
