@@ -5,7 +5,7 @@ import { readFileSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { startApp } from "./apps.js";
-import { ROOT, assertError, assertOutput, skipOrFail } from "./basics.js";
+import { ROOT, assertError, skipOrFail } from "./basics.js";
 import { logIn } from "./logins.js";
 import { Wield } from "./wield.js";
 
@@ -47,10 +47,17 @@ export function testApp(app, { loginPath, loggedOut, token }, loggedIn) {
     const clearCookies = () =>
       browser.within(tab, (page) => page.send("Network.clearBrowserCookies"));
     await t.test("each recipe passes its own checks", async () => {
-      for (const recipe of recipesOf(app)) {
-        const { checks, example_params: params } = recipe.verify;
-        const result = await agent.run(wield.addRecipe(givingItsChecks(recipe)), params);
-        assertOutput(result, Object.fromEntries(checks.map((check) => [check, true])));
+      const folder = path.join(ROOT, "recipes", app);
+      for (const file of readdirSync(folder).map((name) => path.join(folder, name))) {
+        const { checks } = JSON.parse(readFileSync(file)).verify;
+        const result = await wield.json("dev", "run", file, "--browser");
+        // With its requests and extracted values, it is where a token would show first.
+        results.push(result);
+        assert.equal(result.ok, true, JSON.stringify(result.error));
+        assert.deepEqual(
+          result.checks,
+          checks.map((expression) => ({ expression, passed: true })),
+        );
       }
     });
 
@@ -70,18 +77,6 @@ export function testApp(app, { loginPath, loggedOut, token }, loggedIn) {
       }
     });
   });
-}
-
-function recipesOf(app) {
-  const folder = path.join(ROOT, "recipes", app);
-  return readdirSync(folder).map((name) => JSON.parse(readFileSync(path.join(folder, name))));
-}
-
-/** A copy whose output is what each of its checks gives. */
-function givingItsChecks(recipe) {
-  const members = recipe.verify.checks.map((check) => `${JSON.stringify(check)}: (${check})`);
-  const value = `{output: (${recipe.output.value}), params: params} | {${members.join(", ")}}`;
-  return { ...recipe, id: `${recipe.id}-checks`, output: { schema: { type: "object" }, value } };
 }
 
 /** Gives `items` without their member `name`, which must be a time of the last ten minutes. */
