@@ -24,13 +24,14 @@ test("the extension's builder agrees with the vectors", async (t) => {
   }
 });
 
-test("a URL or a header above 16 KB is refused", () => {
+test("a URL or a header above 16 KB, or a body above 5 MB, is refused", () => {
   const build = (request) =>
     buildRequest(parseExactly(JSON.stringify({ method: "GET", ...request })), site, new Map());
   const room = 16 * 1024 - site.url.length;
   assert.equal(build({ url: "/".padEnd(room, "a") }).url.length, 16 * 1024);
   assert.throws(() => build({ url: "/".padEnd(room + 1, "a") }), /too long/);
   assert.throws(() => build({ url: "/", headers: { a: "a".repeat(17_000) } }), /too long/);
+  assert.throws(() => build({ url: "/", text: "ä".repeat(3 << 20) }), /too long/);
 });
 
 test("any JSON reads as JSON.parse reads it", () => {

@@ -1,5 +1,6 @@
 //! The rules of the format that span more than one field.
 
+mod always_null;
 mod names;
 mod request;
 mod step;
