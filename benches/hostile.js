@@ -35,8 +35,9 @@ export async function hostile(wield) {
     "5 MB of nested HTML": [reads("/markup", "html", "a")],
     "5 MB of nested XML": [reads("/markup", "xml", "a")],
     "1 GB in 1 MB of gzip": [reads("/bomb", "json", "@")],
-    "an expression that doubles 45 times (the worst of 7 ways)": [
+    "an expression that doubles 45 times (the worst of 8 ways)": [
       "[@, @]",
+      "[{a: @}, {a: @}]",
       "{a: @, b: @}",
       "[@, @][]",
       "join('', [@, @])",

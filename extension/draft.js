@@ -5,7 +5,7 @@ import { bodyKindOf } from "./body.js";
 import { parseExactly } from "./exact-json.js";
 import { Refusal } from "./refusal.js";
 import { buildRequest } from "./request.js";
-import { fillText, partsOf, scalarText } from "./template.js";
+import { partsOf, scalarText } from "./template.js";
 
 /** @import { Draft, PageToken, Recipe, Site } from "./messages.js" */
 /** @import { Holes } from "./template.js" */
@@ -40,7 +40,7 @@ export class Drafter {
   draft(position, holes) {
     try {
       const step = this.#exact.get("steps")[position];
-      return this.#build(step.get("request"), /** @type {Holes} */ (parseExactly(holes)));
+      return this.#build(step, /** @type {Holes} */ (parseExactly(holes)));
     } catch (error) {
       const cause = /** @type {Error} */ (error).message;
       throw new Refusal("recipe_invalid", `The extension refused a request: ${cause}.`);
@@ -48,11 +48,12 @@ export class Drafter {
   }
 
   /**
-   * @param {Holes} described The step's `request`.
+   * @param {Holes} step
    * @param {Holes} holes
    * @returns {Draft}
    */
-  #build(described, holes) {
+  #build(step, holes) {
+    const described = /** @type {Holes} */ (step.get("request"));
     /** @type {PageToken[]} */
     const inPage = [];
     /** @type {string[]} */
@@ -63,8 +64,9 @@ export class Drafter {
       const store = STORES.find((one) => typeof token[one] === "string");
       if (store) {
         const key = this.#keyOf(token[store] ?? "", holes);
-        if (key) inPage.push({ name, mark, store, path: token.path ?? null, ...key });
-        holes.set(hole, key?.isComplete ? mark : null);
+        const [path, isOptional] = [token.path ?? null, token.optional === true];
+        inPage.push({ name, mark, store, path, isOptional, ...key });
+        holes.set(hole, key.isGuess ? null : mark);
       } else if (holes.has(hole)) fromSteps.push(scalarText(holes.get(hole)));
       marked.set(hole, mark);
     });
@@ -72,25 +74,31 @@ export class Drafter {
     if (this.#declared.length === 0) return { request, loggedUrl: request.url };
     const marks = new RegExp(`m${this.#secret}n\\d+x`, "g");
     const loggedUrl = buildRequest(described, this.#site, marked).url.replace(marks, "[redacted]");
-    return { request, loggedUrl, tokens: { inPage, fromSteps, bodyKind: bodyKindOf(described) } };
+    const bringsToken = this.#declared.some(([, token]) => token.step === step.get("id"));
+    return {
+      request,
+      loggedUrl,
+      bringsToken,
+      tokens: { inPage, fromSteps, bodyKind: bodyKindOf(described) },
+    };
   }
 
   /**
-   * While a hole of the name is still open, its start serves to redact by.
+   * While a hole of the name is still open, the rest of the name serves to redact by.
    * @param {string} template
    * @param {Holes} holes
    */
   #keyOf(template, holes) {
-    const parts = partsOf(template);
-    const own = parts.flatMap((part) => (typeof part === "string" ? [] : [part.hole]));
-    for (const hole of own) if (holes.has(hole)) this.#nameHoles.set(hole, holes.get(hole) ?? null);
-    if (own.some((hole) => (this.#nameHoles.get(hole) ?? null) === null)) {
-      const [key] = parts;
-      return typeof key === "string" ? { key, isPrefix: true, isComplete: false } : undefined;
-    }
-    // A `*` that fills a hole is data, and such a template ends in `}}`.
-    const isPrefix = template.endsWith("*");
-    const key = fillText(isPrefix ? template.slice(0, -1) : template, this.#nameHoles);
-    return { key, isPrefix, isComplete: true };
+    const literally = (/** @type {string} */ text) => text.replace(/[^\w]/g, (sign) => `\\${sign}`);
+    let isGuess = false;
+    const pieces = partsOf(template).map((part) => {
+      if (typeof part === "string") return part.split("*").map(literally).join(".*");
+      const value = holes.get(part.hole) ?? this.#nameHoles.get(part.hole) ?? null;
+      this.#nameHoles.set(part.hole, value);
+      isGuess ||= value === null;
+      // A `*` that fills a hole is data.
+      return value === null ? ".*" : literally(scalarText(value));
+    });
+    return { pattern: `^${pieces.join("")}$`, isGuess };
   }
 }

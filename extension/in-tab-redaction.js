@@ -10,26 +10,29 @@ export function defineRedaction() {
   const SHORTEST = 4;
   // A URL in a URL in JSON has three layers of escapes, and a value may seem to have its own.
   const LAYERS = 5;
-  // Those of URLs, JSON, JavaScript, HTML and XML.
+  /** @type {Record<string, string>} The names of the signs that tokens hold. */
+  const ENTITIES = {
+    ...{ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", plus: "+", sol: "/", bsol: "\\" },
+    ...{ equals: "=", colon: ":", period: ".", lowbar: "_" },
+  };
+  // Those of URLs, JSON, JavaScript, HTML and XML, and the zero bytes of UTF-16.
   const ESCAPE = new RegExp(
-    String.raw`%H{2}|\\(?:u[dD][89abAB]H{2}\\u[dD][c-fC-F]H{2}|uH{4}|xH{2}|[\\/"'nrt])|`
-      .concat(String.raw`&(?:amp|lt|gt|quot|apos|#[xX]H{1,6}|#\d{1,7});`)
+    String.raw`%H{2}|\\(?:u[dD][89abAB]H{2}\\u[dD][c-fC-F]H{2}|uH{4}|xH{2}|[\\/"'nrt])|\0|`
+      .concat(String.raw`&(?:${Object.keys(ENTITIES).join("|")}|#[xX]H{1,6}|#\d{1,7});`)
       .replaceAll("H", String.raw`[\da-fA-F]`),
     "g",
   );
-  /** @type {Record<string, string>} */
-  const NAMED = { n: "\n", r: "\r", t: "\t", amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
   // All text here has one letter for each byte, so that it works for any charset.
   const [encoder, decoder] = [new TextEncoder(), new TextDecoder("latin1")];
   const bytesOf = (/** @type {string} */ text) => decoder.decode(encoder.encode(text));
-  const inUtf16 = (/** @type {string} */ text) => text.split("").join("\0");
 
   /** @param {string} escape */
   function decode(escape) {
     const name = escape.slice(1).replace(/;$/, "");
     if (escape[0] === "%") return decoder.decode(Uint8Array.of(parseInt(name, 16)));
-    if (name.length === 1 || name in NAMED) return NAMED[name] ?? name;
+    if (name.length <= 1) return { n: "\n", r: "\r", t: "\t" }[name] ?? name;
+    if (name in ENTITIES) return ENTITIES[name];
     const radix = /^#\d/.test(name) ? 10 : 16;
     const codes = name
       .split("\\")
@@ -48,9 +51,14 @@ export function defineRedaction() {
     const unescape = (/** @type {string} */ text) => text.replace(ESCAPE, meaningOf);
 
     const spellings = new Set();
-    for (let value of secrets.map(bytesOf)) {
+    // A cookie may have quotes that the site drops.
+    for (const secret of secrets.map((quoted) => quoted.replace(/^"(.*)"$/s, "$1"))) {
+      let value = bytesOf(secret);
       if (value.length < SHORTEST || REDACTED.includes(value)) continue;
-      spellings.add(value.replaceAll(" ", "+")).add(value.replaceAll("+", " ")).add(inUtf16(value));
+      spellings.add(value.replaceAll(" ", "+")).add(value.replaceAll("+", " "));
+      const codes = Array.from(secret, (letter) => letter.charCodeAt(0));
+      const isLatin1 = codes.length >= SHORTEST && codes.every((code) => code < 256);
+      if (isLatin1) spellings.add(decoder.decode(Uint8Array.from(codes)));
       // Decoding a layer of the text also decodes what only looks like an escape in the value.
       for (let layer = 0; layer <= LAYERS && value.length >= SHORTEST; layer++) {
         spellings.add(value);
@@ -111,7 +119,9 @@ export function defineRedaction() {
    * @param {number[][]} places
    */
   function replaced(bytes, places) {
-    const [narrow, wide] = [REDACTED, inUtf16(REDACTED)].map((mark) => encoder.encode(mark));
+    const [narrow, wide] = [REDACTED, REDACTED.replace(/./g, "\0$&")].map((mark) =>
+      encoder.encode(mark),
+    );
     const result = new Uint8Array(bytes.length + places.length * wide.length);
     let [done, length] = [0, 0];
     const append = (/** @type {Uint8Array} */ part) => {
@@ -120,7 +130,8 @@ export function defineRedaction() {
     };
     for (const [start, end] of places) {
       append(bytes.subarray(done, start));
-      append(bytes.subarray(start, end).includes(0) ? wide : narrow);
+      const isUtf16 = bytes.subarray(start, end).includes(0);
+      append(isUtf16 ? wide.subarray(bytes[start] === 0 ? 0 : 1) : narrow);
       done = end;
     }
     append(bytes.subarray(done));

@@ -35,16 +35,17 @@ export function defineTokenTools(allowedHeader) {
    * One value for each name that matches. Of cookies with one name, the page's own is the first.
    * @param {PageToken} token
    */
-  function valuesOf({ store, key, isPrefix, path }) {
-    const matching = entriesOf(store).filter(([name]) =>
-      isPrefix ? name.startsWith(key) : name === key,
-    );
+  function valuesOf({ store, pattern, isGuess, path }) {
+    const named = new RegExp(pattern, "s");
+    const matching = entriesOf(store).filter(([name]) => named.test(name));
     return [...new Map(matching.reverse()).values()].map((stored) => {
       const text = store === "cookie" ? (attempt(decodeURIComponent, stored) ?? stored) : stored;
       const json = attempt(parseKeepingDigits, text);
       let value = store !== "cookie" && (typeof json === "string" || json === null) ? json : text;
       if (path !== null) value = path.split(".").reduce(memberOf, json);
-      return typeof value === "string" ? value : "";
+      if (typeof value !== "string") return "";
+      // Settings such as `dark` lie beside tokens, and are in every answer.
+      return !isGuess || value.length >= (/\d/.test(value) ? 8 : 16) ? value : "";
     });
   }
 
@@ -75,7 +76,7 @@ export function defineTokenTools(allowedHeader) {
   /** @type {TokenTools["secretsOf"]} */
   function secretsOf({ inPage }) {
     return inPage.flatMap((token) => {
-      const source = JSON.stringify([token.store, token.key, token.path]);
+      const source = JSON.stringify([token.store, token.pattern, token.path]);
       const present = valuesOf(token);
       const all = [...new Set([...present, ...(remembered.get(source) ?? [])])];
       remembered.set(source, all.slice(0, present.length + MOST_REMEMBERED));
@@ -91,7 +92,16 @@ export function defineTokenTools(allowedHeader) {
     while (needed.some(isMissing) && performance.now() < SETTLED_MS) {
       await new Promise((resolve) => setTimeout(resolve, 50));
     }
+    // Only the tab that has a token can take it out of an answer.
+    const mayBeElsewhere = tokens.inPage.filter(({ store }) => store !== "local_storage");
+    const elsewhere = tokens.insists && mayBeElsewhere.find(isMissing);
+    if (elsewhere) return { token: elsewhere.name, trouble: "missing" };
     for (const token of needed) {
+      if (token.isOptional && isMissing(token)) {
+        const headers = request.headers.filter(([, text]) => !text.includes(token.mark));
+        request = { ...request, headers };
+        continue;
+      }
       const values = valuesOf(token);
       if (values.length > 1) return { token: token.name, trouble: "ambiguous" };
       if (!values[0]) return { token: token.name, trouble: "missing" };

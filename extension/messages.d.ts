@@ -61,9 +61,13 @@ export interface Recipe {
     origins: string[];
     start_path?: string | null;
   };
-  tokens?: Record<string, Partial<Record<PageToken["store"] | "path", string | null>>> | null;
+  tokens?: Record<string, DeclaredToken> | null;
   steps: { id: string; write?: boolean; for_each?: unknown; paginate?: unknown }[];
 }
+
+export type DeclaredToken = Partial<Record<PageToken["store"] | "path" | "step", string | null>> & {
+  optional?: boolean | null;
+};
 
 export interface Site {
   /** The origin, or an instance's base URL. */
@@ -91,6 +95,8 @@ export interface Draft {
   /** With a mark for each of the page's tokens. */
   request: HttpRequest;
   loggedUrl: string;
+  /** Its step extracts a token, which nobody can redact until then. */
+  bringsToken?: boolean;
   /** Left out if the recipe has none. */
   tokens?: Tokens;
 }
@@ -100,14 +106,19 @@ export interface Tokens {
   /** The values of those that steps have extracted. */
   fromSteps: string[];
   bodyKind?: BodyKind;
+  /** A tab that lacks a token which another might have should not send, even if it needs none. */
+  insists?: boolean;
 }
 
 export interface PageToken {
   name: string;
   mark: string;
   store: "cookie" | "local_storage" | "session_storage";
-  key: string;
-  isPrefix: boolean;
+  /** Of the cookie's name or the storage key. */
+  pattern: string;
+  /** A hole of the name is still open, so what matches may be the token or not. */
+  isGuess: boolean;
+  isOptional: boolean;
   path: string | null;
 }
 

@@ -3,7 +3,7 @@
 import { closeOwnTabs, createOwnTab, isOwn, letReach } from "./own-tabs.js";
 import { Refusal, TabLost } from "./refusal.js";
 import { TabLink } from "./tab-link.js";
-import { originOf, withoutQueryValues } from "./urls.js";
+import { originOf, withoutSecrets } from "./urls.js";
 import { within } from "./wait.js";
 
 /** @import { Log, Site } from "./messages.js" */
@@ -71,7 +71,7 @@ async function load(tabId, url, log) {
   /** @param {chrome.webRequest.OnBeforeRedirectDetails} details */
   const redirected = (details) => {
     logAsked(details);
-    if (originOf(details.redirectUrl) === origin) asked = withoutQueryValues(details.redirectUrl);
+    if (originOf(details.redirectUrl) === origin) asked = withoutSecrets(details.redirectUrl);
   };
   /** @param {chrome.webRequest.OnResponseStartedDetails} details */
   const answered = (details) => {

@@ -2,11 +2,11 @@
 
 import { Drafter } from "./draft.js";
 import { LOOP_ITERATIONS, REQUESTS, RUN_MS } from "./limits.js";
-import { Refusal, TabLost } from "./refusal.js";
+import { Refusal, TabLost, TokenMissing } from "./refusal.js";
 import { isAllowed, redirected } from "./request.js";
 import { releaseTab, withTab } from "./tabs.js";
 import { admit, readTrust } from "./trust.js";
-import { originOf, withoutQueryValues } from "./urls.js";
+import { originOf, withoutSecrets } from "./urls.js";
 
 /** @import { Answer, Begin, Draft, Exchange, Recipe, Site } from "./messages.js" */
 /** @import { Log, ToBridge, TrustFile } from "./messages.js" */
@@ -91,17 +91,33 @@ export class Run {
     // A POST may be a read, and the signed recipe has said that it is.
     if (!["GET", "HEAD", "POST"].includes(method)) throw writeRefusal();
     this.#countRequest();
-    const { status, headers, body, size, target } = await this.#tryTabs(site, draft);
+    const { status, headers, body, size, target } = await this.#inFittingTab(site, draft);
     if (target && URL.canParse(target)) {
       const request = redirected(draft.request, status, target);
-      const shown = URL.parse(headers[0][1])?.href ?? new URL(target).origin;
-      const loggedUrl = originOf(shown) ? withoutQueryValues(shown) : shown;
+      const [[, redacted]] = headers;
+      const isShown = originOf(redacted) && !draft.bringsToken;
+      const loggedUrl = isShown
+        ? withoutSecrets(redacted)
+        : `${originOf(redacted) ?? ""}/[redacted]`;
       this.#redirects.set(id, { ...draft, request, loggedUrl });
     }
     this.#send({
       log: this.#signedOff({ method, url: draft.loggedUrl, status, size }),
       run: this.#begin.run,
       reply: { response: { request: id, status, headers, body } },
+    });
+  }
+
+  /**
+   * One that has all of the page's tokens, if there is one.
+   * @param {Site} site
+   * @param {Draft} draft
+   */
+  async #inFittingTab(site, draft) {
+    const tokens = draft.tokens && { ...draft.tokens, insists: true };
+    return this.#tryTabs(site, { ...draft, tokens }).catch((error) => {
+      if (error instanceof TokenMissing) return this.#tryTabs(site, draft);
+      throw error;
     });
   }
 

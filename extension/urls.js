@@ -1,12 +1,19 @@
 /**
- * For logging a URL that the site chose, since it may have put a token in the query.
+ * For logging a URL that the site chose, since it may have put a token in it.
  * @param {string} url
  */
-export function withoutQueryValues(url) {
+export function withoutSecrets(url) {
   const { origin, pathname, search } = new URL(url);
   // A member with no name may be the token itself.
   const redact = (/** @type {string} */ member) => member.replace(/^([^=]*=)?.*$/, "$1[redacted]");
-  return origin + pathname + (search && `?${search.slice(1).split("&").map(redact).join("&")}`);
+  const looksRandom = /(?=[a-z]*\d)[a-z\d]{12}/i;
+  const segments = pathname.split("/").map((segment) => {
+    const [name, ...members] = segment.split(";");
+    return [looksRandom.test(name) ? "[redacted]" : name, ...members.map(redact)].join(";");
+  });
+  return (
+    origin + segments.join("/") + (search && `?${search.slice(1).split("&").map(redact).join("&")}`)
+  );
 }
 
 /** @param {string | undefined} url */

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
-import { assertError, assertOutput } from "./support/basics.js";
+import { assertError, assertOutput, until } from "./support/basics.js";
 import { sharedChain } from "./support/chain.js";
 import { recipe } from "./support/recipes.js";
 import { redirect } from "./support/site.js";
@@ -110,6 +110,17 @@ test("hostile answers are refused, and the bridge lives on", { timeout: 120_000 
   }
   assertOutput(await chain.get("/echo", {}, { value: "alive" }), { value: "alive" });
   assert.equal(await chain.wield.bridgePid(), bridge);
+});
+
+test("one slow answer does not hold up another agent", { timeout: 120_000 }, async () => {
+  const attributes = Array.from({ length: 600_000 }, (_, n) => `a${n}`).join(" ");
+  await chain.freshSite({ "/slow": (_, response) => response.end(`<p ${attributes}>`) });
+  const step = { extract: { html: { value: "p" } } };
+  const slow = chain.agent.run(chain.wield.addRecipe(recipe("slow", "/slow", { step })));
+  await until("the answer", async () => (await chain.wield.siteLog()).at(-1).url.endsWith("/slow"));
+  const quick = chain.wield.json("run", "test/echo", "value=a");
+  assertOutput(await Promise.race([quick, slow]), { value: "a" });
+  assertError(await slow, "limit_exceeded", /5 seconds/);
 });
 
 test("an agent gets a large result cut by whole items, and the command line all", async (t) => {

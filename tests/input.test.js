@@ -116,7 +116,7 @@ test(
     assertError(
       await agent.run("test/broken"),
       "recipe_invalid",
-      /a-comma\.json.*trailing comma at line \d+/,
+      /a-comma\.json.*line \d+: JSON has no trailing comma/,
     );
     const { problems } = await agent.call("status");
     assert.deepEqual(

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Numeral, parseExactly } from "../extension/exact-json.js";
 import { buildRequest } from "../extension/request.js";
-import { withoutQueryValues } from "../extension/urls.js";
+import { withoutSecrets } from "../extension/urls.js";
 
 const { site, cases } = JSON.parse(readFileSync(new URL("vectors/requests.json", import.meta.url)));
 
@@ -58,6 +58,8 @@ test("any JSON reads as JSON.parse reads it", () => {
 });
 
 test("a URL that a site chose is logged without its values", () => {
-  const logged = withoutQueryValues("https://u:p@a.example/b?sig=x=y&bare#token");
+  const logged = withoutSecrets("https://u:p@a.example/b?sig=x=y&bare#token");
   assert.equal(logged, "https://a.example/b?sig=[redacted]&[redacted]");
+  const inPath = withoutSecrets("https://a.example/s/Zq9s3cr3tValue/release-notes-2026;sid=abc");
+  assert.equal(inPath, "https://a.example/s/[redacted]/release-notes-2026;sid=[redacted]");
 });

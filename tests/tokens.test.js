@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { assertError, assertOutput } from "./support/basics.js";
 import { sharedChain } from "./support/chain.js";
+import { recipe } from "./support/recipes.js";
 import { html, redirect } from "./support/site.js";
 
 const chain = sharedChain();
@@ -142,6 +143,60 @@ test("session storage is found in the tab where the person logged in", async () 
   assertError(await sendsInHeader({ session_storage: "t" }), "login_required");
   await chain.browser.open(`${site.url}/?logged-in`);
   assertOutput(await sendsInHeader({ session_storage: "t" }), { value: true });
+});
+
+test("a step that needs no token still runs in the tab that can redact it", async () => {
+  const site = await siteThatStores("if (location.search) sessionStorage.t = T", {
+    "/me": () => ({ value: TOKEN }),
+  });
+  const run = () => chain.get("/me", { tokens: { t: { session_storage: "t" } } });
+  assertOutput(await run(), { value: TOKEN });
+  await chain.browser.open(`${site.url}/?logged-in`);
+  assertOutput(await run(), { value: "[redacted]" });
+});
+
+test("an optional token that is missing takes its header along", async () => {
+  const site = await siteThatStores("localStorage.t = T");
+  assertOutput(await sendsInHeader({ local_storage: "t", optional: true }), { value: true });
+  assertOutput(await sendsInHeader({ cookie: "t", optional: true }), { value: false });
+  assert.equal(site.requests.at(-1).headers["x-token"], undefined);
+});
+
+test("the log hides where a token's own step was redirected", async () => {
+  const site = await chain.freshSite({
+    "/a": redirect("/s/s3cr/home"),
+    "*": () => ({ value: "s3cr" }),
+  });
+  const tokens = { t: { step: "get", field: "value" } };
+  assertOutput(await chain.get("/a", { tokens, output: { schema: {}, value: "steps" } }), {
+    get: {},
+  });
+  assert.equal((await chain.wield.siteLog()).at(-1).url, `${site.url}/[redacted]`);
+});
+
+test("the browser and plain HTTP redact the same cookies", async (t) => {
+  const cookies = ["a_csrf=old-s3cr-1", "theme_csrf=dark", 'quoted="s3cr-2"'];
+  const site = await chain.freshSite({
+    "/": (_, response) => html(response, "", { "set-cookie": cookies }),
+    "/me": (_, response) => {
+      response.setHeader("set-cookie", "b_csrf=new-s3cr-3");
+      return { value: "old-s3cr-1 s3cr-2 new-s3cr-3 darkroom" };
+    },
+  });
+  const tokens = { open: { cookie: "{{ steps.get.value }}_csrf" }, quoted: { cookie: "quoted" } };
+  chain.wield.addRecipe(recipe("same", "/me", { tokens }));
+  for (const flags of [["--browser"], ["--url", site.url]]) {
+    await t.test(flags[0], async () => {
+      const result = await chain.wield.json(
+        "dev",
+        "run",
+        `${chain.wield.recipes}/test-same.json`,
+        ...flags,
+      );
+      assertOutput(result, { value: "[redacted] [redacted] [redacted] darkroom" });
+      assert.doesNotMatch(JSON.stringify(result), SHOWS_TOKEN);
+    });
+  }
 });
 
 test("a cookie that the answer replaces is redacted in its old and new value", async () => {

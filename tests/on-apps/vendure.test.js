@@ -32,6 +32,14 @@ testApp("vendure", app, async ({ t, url, run, read, inPage, clearCookies }) => {
     assert.deepEqual(await read("list-products", { name: "none" }), { total: 0, products: [] });
   });
 
+  await t.test("the cookies are enough without the token", async () => {
+    await inPage(
+      `localStorage.kept = localStorage.vnd__authToken; delete localStorage.vnd__authToken`,
+    );
+    assert.equal((await read("list-products")).total, 45);
+    await inPage(`localStorage.vnd__authToken = localStorage.kept`);
+  });
+
   await t.test("the token is enough without the cookies", async () => {
     await clearCookies();
     assert.equal((await read("list-products")).total, 45);

@@ -127,7 +127,8 @@ pub struct RunOutput {
 pub struct BrowserStatus {
     pub name: String,
     pub bridge_version: String,
-    pub bridge_pid: u32,
+    /// `None` for a bridge that does not answer.
+    pub bridge_pid: Option<u32>,
     /// What the extension itself says that it trusts.
     pub keys: Vec<TrustedKey>,
     /// Why it cannot run recipes, with the fix.

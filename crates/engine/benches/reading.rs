@@ -76,12 +76,12 @@ fn answer(size: usize) -> wield_engine::Response {
 
 /// In milliseconds. They take turns, so that a change in the machine's load hits all alike.
 fn medians<const N: usize>(contenders: [&dyn Fn(); N]) -> [f64; N] {
-    let mut times = [[0.0; ROUNDS]; N];
+    let mut times = [(); N].map(|()| Vec::new());
     for round in 0..ROUNDS {
         for which in (0..N).map(|turn| (round + turn) % N) {
             let start = Instant::now();
             contenders[which]();
-            times[which][round] = start.elapsed().as_secs_f64() * 1000.0;
+            times[which].push(start.elapsed().as_secs_f64() * 1000.0);
         }
     }
     times.map(|mut each| {

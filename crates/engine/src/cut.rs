@@ -1,5 +1,6 @@
 //! Makes a result small enough for an agent, by leaving out whole items from the ends of lists.
 
+use std::collections::HashSet;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
@@ -69,18 +70,27 @@ fn fit(value: &mut Value, room: usize, path: &str, omissions: &mut Vec<Omission>
         }
         Value::Object(members) => {
             if frame(members) + least_room(members) > room {
-                let sizes = members.iter().map(|member| size(&member, room));
-                let kept = fitting(sizes, room.saturating_sub(1), 0);
-                let first_is_named =
-                    members.keys().next().is_some_and(|name| size(name, room / 2).is_some());
-                let kept = kept.max(first_is_named.into());
-                report(Unit::Members, kept, members.len());
-                *members = std::mem::take(members).into_iter().take(kept).collect();
+                let count = members.len();
+                keep_those_that_fit(members, room);
+                report(Unit::Members, members.len(), count);
             }
             share(members, room.saturating_sub(frame(members)), path, omissions);
         }
         _ => {}
     }
+}
+
+/// The first members, but tiny ones such as a total before all others.
+fn keep_those_that_fit(members: &mut Map<String, Value>, room: usize) {
+    const TINY: usize = 64;
+    let mut sizes: Vec<_> = members.iter().map(|member| size(&member, room)).enumerate().collect();
+    sizes.sort_by_key(|(_, size)| size.is_none_or(|size| size > TINY));
+    let count = fitting(sizes.iter().map(|(_, size)| *size), room.saturating_sub(1), 0);
+    let first_is_named = members.keys().next().is_some_and(|name| size(name, room / 2).is_some());
+    let count = count.max(first_is_named.into());
+    let kept: HashSet<usize> = sizes[..count].iter().map(|(place, _)| *place).collect();
+    let mut places = 0..;
+    members.retain(|_, _| places.next().is_some_and(|place| kept.contains(&place)));
 }
 
 /// All of an object's JSON but its values.

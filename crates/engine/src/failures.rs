@@ -1,5 +1,6 @@
 //! The wording of each way that a run can end badly.
 
+use serde_json::Value;
 use url::Url;
 use wield_recipe::expression::EvaluationError;
 use wield_recipe::format::Step;
@@ -38,6 +39,14 @@ pub(crate) fn too_large(step: &Step) -> Failure {
         "The answer to step `{}` is over the limit of {} MB per response. Ask for less.",
         step.id,
         limits::RESPONSE_BYTES >> 20
+    ))
+}
+
+pub(crate) fn schema_too_costly() -> Failure {
+    limit(&format!(
+        "Checking the result against the recipe's schema passed the limit of {} branches. The \
+         schema needs fewer alternatives.",
+        limits::SCHEMA_BRANCHES
     ))
 }
 
@@ -149,10 +158,22 @@ pub(crate) fn unexpected_status(step: &Step, response: &Response) -> Failure {
     Failure::new(ErrorCode::UnexpectedStatus, message)
 }
 
-pub(crate) fn site_error(step: &Step, quoted: Option<&str>) -> Failure {
-    let quoted = quoted.map_or(String::new(), |text| format!(": {:?}", shorten(text, 300)));
+pub(crate) fn site_error(step: &Step, said: &Value) -> Failure {
+    let text = said.as_str().map_or_else(|| said.to_string(), str::to_owned);
+    reported(step, &format!("{:?}", shorten(&text, 300)))
+}
+
+/// For a step with no `message` of the site's to quote.
+pub(crate) fn failed_check(step: &Step, check: &str, saw: &[(String, Value)]) -> Failure {
+    let values = saw.iter().take(3).map(|(name, value)| {
+        format!(", with {} = {}", shorten(name, 60), shorten(&value.to_string(), 120))
+    });
+    reported(step, &format!("`{}` does not hold{}", shorten(check, 80), values.collect::<String>()))
+}
+
+fn reported(step: &Step, what: &str) -> Failure {
     let message =
-        format!("The site reported a failure at step `{}`{quoted}. Check the params.", step.id);
+        format!("The site reported a failure at step `{}`: {what}. Check the params.", step.id);
     Failure::new(ErrorCode::SiteError, message)
 }
 

@@ -11,6 +11,7 @@ mod login;
 mod readers;
 mod reading;
 mod response;
+mod rules;
 mod run;
 mod scope;
 mod secrets;

@@ -1,17 +1,30 @@
-//! Takes from one response what its step extracts, and judges the response.
+//! Takes from one response what its step extracts.
 
 use serde_json::{Map, Value, json};
-use wield_recipe::expression::{Reference, is_truthy};
-use wield_recipe::format::Step;
-use wield_recipe::{Failure, Recipe, Target};
+use wield_recipe::Recipe;
+use wield_recipe::expression::{Expression, Reference};
+use wield_recipe::format::{Reader, Step};
 
 use crate::readers::{Body, Unreadable};
-use crate::scope::Scope;
-use crate::{REDACTED, Response, Secrets, failures, login_required, tokens};
+use crate::{REDACTED, Response, Secrets, tokens};
 
-pub(crate) struct Reader<'a> {
+/// Everything in it but `tokens` is free of secrets.
+#[derive(Default)]
+pub(crate) struct Reading {
+    /// What expressions see as `current`.
+    pub values: Value,
+    /// What they see as `response`.
+    pub response: Value,
+    /// The step's own tokens that it found, by name.
+    pub tokens: Vec<(String, Value)>,
+    /// About how much memory `values` takes.
+    pub bytes: usize,
+    /// Of the first reader that failed. The others are still run, so that `expect` sees them.
+    pub unreadable: Option<Unreadable>,
+}
+
+pub(crate) struct Answer<'a> {
     pub recipe: &'a Recipe,
-    pub target: &'a Target,
     pub step: &'a Step,
     /// With no token in it.
     pub url: &'a str,
@@ -20,94 +33,51 @@ pub(crate) struct Reader<'a> {
     pub is_recorded: bool,
 }
 
-/// Everything in it but `tokens` is free of secrets.
-pub(crate) struct Extraction {
-    /// What `current` is.
-    pub values: Value,
-    /// The step's own tokens that it found, by name.
-    pub tokens: Vec<(String, Value)>,
-    /// About how much memory `values` takes.
-    pub bytes: usize,
-    response: Value,
-    unreadable: Option<Unreadable>,
-}
-
-impl Reader<'_> {
-    /// Reads all that it can, so that `expect` sees it even when some reader fails.
-    pub fn extract(&self, secrets: &mut Secrets) -> Extraction {
-        let extract = &self.step.extract;
-        let mut values: Map<_, _> =
-            extract.names().map(|(_, name)| (name.into(), Value::Null)).collect();
-        let mut unreadable = None;
-        let mut settle = |read: Result<Value, Unreadable>| {
-            read.unwrap_or_else(|why| {
-                unreadable.get_or_insert(why);
-                Value::Null
-            })
-        };
-
-        // Tokens come from the answer as it is. All else comes from the answer without them, so
-        // that no expression can turn one into something that would not be recognised.
+impl Answer<'_> {
+    /// Tokens come from the answer as it is. All else comes from the answer without them, so that
+    /// no expression can turn one into something that would not be recognised.
+    pub fn read(&self, secrets: &mut Secrets) -> Reading {
+        let names = self.step.extract.names().map(|name| (name.to_owned(), Value::Null));
+        let mut reading = Reading { values: Map::from_iter(names).into(), ..Reading::default() };
         let raw = Body::new(self.response, self.url);
-        let mut tokens = Vec::new();
+        self.read_tokens(&raw, secrets, &mut reading);
+
+        let redacted = secrets.redact_response(self.response);
+        let response = redacted.as_ref().unwrap_or(self.response);
+        let mut body = redacted.as_ref().map_or(raw, |response| Body::new(response, self.url));
+        let for_rules = self.json_read_by_rules();
+        let mut in_json = Vec::new();
+        let is_plain = |name: &str| self.recipe.tokens_from(self.step).all(|(_, it)| it != name);
+        for (name, reader) in self.step.extract.readers().filter(|(name, _)| is_plain(name)) {
+            match reader {
+                Reader::Json(expression) => in_json.push((name, expression)),
+                _ => reading.values[name] = reading.settle(body.read(reader)),
+            }
+        }
+        read_json(&mut body, in_json, &for_rules, &mut reading);
+
+        reading.bytes = body.kept_bytes();
+        reading.response = json!({"status": response.status, "url": self.url});
+        reading.response["headers"] = response.header_object().into();
+        reading.response["json"] =
+            if for_rules.is_empty() { Value::Null } else { body.into_json() };
+        reading
+    }
+
+    fn read_tokens(&self, raw: &Body, secrets: &mut Secrets, reading: &mut Reading) {
         for (token, field) in self.recipe.tokens_from(self.step) {
-            let kind =
-                extract.names().find(|(_, name)| *name == field).map_or("", |(kind, _)| kind);
-            let mut value = settle(raw.read(extract, kind, field));
+            let reader = self.step.extract.readers().find(|(name, _)| *name == field);
+            let mut value = reading.settle(reader.map_or(Ok(Value::Null), |(_, it)| raw.read(it)));
             if value.is_null() && self.was_redacted() {
                 value = REDACTED.into();
             }
             if let Some(text) = tokens::text_of(&value) {
                 secrets.add(&text);
-                tokens.push((token.to_owned(), value.clone()));
+                reading.tokens.push((token.to_owned(), value.clone()));
                 secrets.redact_value(&mut value);
-                values[field] = value;
+                reading.values[field] = value;
             }
         }
-        let redacted = secrets.redact_response(self.response);
-        let response = redacted.as_ref().unwrap_or(self.response);
-        let mut body = redacted.as_ref().map_or(raw, |response| Body::new(response, self.url));
-
-        let is_plain = |name| self.recipe.tokens_from(self.step).all(|(_, field)| field != name);
-        let plain = extract.names().filter(|(_, name)| is_plain(*name));
-        let (mut in_json, others): (Vec<_>, Vec<_>) = plain.partition(|(kind, _)| *kind == "json");
-        // The widest reader comes last, when nothing else needs what lies inside it.
-        let reads = |name: &str| extract.json[name].references();
-        in_json.sort_by_key(|(_, name)| reads(name).iter().map(|part| part.names().len()).min());
-        let for_rules = self.json_read_by_rules();
-        while let Some((kind, name)) = in_json.pop() {
-            let later = in_json.iter().flat_map(|(_, later)| reads(later)).map(Reference::names);
-            let mut needed = later.chain(for_rules.iter().copied());
-            let is_shared = needed.any(|part| reads(name).iter().any(|own| own.overlaps(part)));
-            values[name] = settle(if is_shared {
-                body.read(extract, kind, name)
-            } else {
-                body.consume(&extract.json[name])
-            });
-        }
-        for (kind, name) in others {
-            values[name] = settle(body.read(extract, kind, name));
-        }
-
-        let bytes = body.kept_bytes();
-        let mut seen = json!({"status": response.status, "url": self.url});
-        seen["headers"] = response.header_object().into();
-        seen["json"] = if for_rules.is_empty() { Value::Null } else { body.into_json() };
-        Extraction { values: values.into(), tokens, bytes, response: seen, unreadable }
-    }
-
-    /// Gives the cursor of the next page, if there is one.
-    pub fn judge(
-        &self,
-        scope: &mut Scope,
-        read: &mut Extraction,
-    ) -> Result<Option<Value>, Failure> {
-        let Extraction { values, response, unreadable, .. } = read;
-        scope.with("response", response, |scope| {
-            scope.with("current", values, |scope| {
-                self.apply_rules(scope.root(), unreadable.as_ref())
-            })
-        })
     }
 
     fn was_redacted(&self) -> bool {
@@ -118,54 +88,36 @@ impl Reader<'_> {
 
     /// The parts of `response.json` that `expect` and `paginate` read.
     fn json_read_by_rules(&self) -> Vec<&[String]> {
+        let json = ["response", "json"].map(String::from);
         let references = self.step.response_rules().flat_map(|(_, rule)| rule.references());
-        let below = references.map(|reference| reference.names()).filter_map(|names| {
-            let leads_there = names.iter().zip(["response", "json"]).all(|(name, own)| name == own);
-            leads_there.then(|| names.get(2..).unwrap_or_default())
-        });
-        below.collect()
+        let inside = references.filter(|reference| reference.overlaps(&json));
+        inside.map(|reference| reference.names().get(2..).unwrap_or_default()).collect()
     }
+}
 
-    fn apply_rules(
-        &self,
-        root: &Value,
-        unreadable: Option<&Unreadable>,
-    ) -> Result<Option<Value>, Failure> {
-        let (step, status) = (self.step, self.response.status);
-        let expect = &step.expect;
-        let is_accepted = match &expect.status {
-            Some(accepted) => accepted.contains(&status),
-            None => (200..300).contains(&status),
-        };
-        // A rule that does not fit this response says nothing about the login.
-        let says_login =
-            expect.login_required.as_ref().is_some_and(|rule| rule.holds(root) == Ok(true));
-        if says_login || (status == 401 && !is_accepted) {
-            return Err(login_required(&self.recipe.site, self.target));
-        }
-        if !is_accepted {
-            return Err(failures::unexpected_status(step, self.response));
-        }
-        let passes = expect.check.as_ref().map(|check| (check, check.holds(root)));
-        if let Some((_, Ok(false))) = passes {
-            let message = expect.message.as_ref().and_then(|message| message.evaluate(root).ok());
-            let message = message.filter(|message| !message.is_null());
-            // A site's own report explains more than the reader that it tripped.
-            if message.is_some() || matches!(unreadable, None | Some(Unreadable::Expression { .. }))
-            {
-                let text = message.map(|m| m.as_str().map_or_else(|| m.to_string(), str::to_owned));
-                return Err(failures::site_error(step, text.as_deref()));
-            }
-        }
-        if let Some(why) = unreadable {
-            return Err(failures::unreadable(step, why));
-        }
-        if let Some((check, Err(error))) = passes {
-            return Err(failures::in_step(step, check.as_str(), &error));
-        }
-        let Some(paginate) = &step.paginate else { return Ok(None) };
-        let next = paginate.next.evaluate(root);
-        let next = next.map_err(|error| failures::in_step(step, paginate.next.as_str(), &error))?;
-        Ok(Some(next).filter(is_truthy))
+/// A reader uses up its part of the JSON, unless a later reader or a rule needs that too.
+fn read_json(
+    body: &mut Body,
+    mut readers: Vec<(&str, &Expression)>,
+    for_rules: &[&[String]],
+    reading: &mut Reading,
+) {
+    // The widest comes last, when nothing else needs what lies inside it.
+    readers.sort_by_key(|(_, one)| one.references().iter().map(|part| part.names().len()).min());
+    while let Some((name, reader)) = readers.pop() {
+        let later = readers.iter().flat_map(|(_, later)| later.references()).map(Reference::names);
+        let mut needed = later.chain(for_rules.iter().copied());
+        let is_shared = needed.any(|part| reader.references().iter().any(|own| own.overlaps(part)));
+        let read = if is_shared { body.read(Reader::Json(reader)) } else { body.consume(reader) };
+        reading.values[name] = reading.settle(read);
+    }
+}
+
+impl Reading {
+    fn settle(&mut self, read: Result<Value, Unreadable>) -> Value {
+        read.unwrap_or_else(|why| {
+            self.unreadable.get_or_insert(why);
+            Value::Null
+        })
     }
 }

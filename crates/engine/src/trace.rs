@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wield_recipe::request::HttpRequest;
+use wield_recipe::text::shorten;
 
-use crate::{RequestId, Response, Secrets};
+use crate::{RequestId, Response, Secrets, charset};
+
+const EXCERPT_CHARACTERS: usize = 400;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -15,30 +18,42 @@ pub struct Exchange {
     pub response: Option<Response>,
     /// `None` unless the step's readers saw the response.
     pub extracted: Option<Value>,
+    /// Of the answer that was read last, and so may have ended the run: how its body starts.
+    pub excerpt: Option<String>,
 }
 
 #[derive(Default)]
 pub(crate) struct Trace {
     with_bodies: bool,
+    last: Option<RequestId>,
     /// In the order of their ids.
     exchanges: Vec<Exchange>,
 }
 
 impl Trace {
     pub fn new(with_bodies: bool) -> Self {
-        Self { with_bodies, exchanges: Vec::new() }
+        Self { with_bodies, ..Self::default() }
     }
 
     pub fn asked(&mut self, step: &str, request: &HttpRequest) {
         let (step, request) = (step.to_owned(), request.clone());
-        self.exchanges.push(Exchange { step, request, response: None, extracted: None });
+        self.exchanges.push(Exchange {
+            step,
+            request,
+            response: None,
+            extracted: None,
+            excerpt: None,
+        });
     }
 
     pub fn answered(&mut self, id: RequestId, response: &Response) {
-        let body = if self.with_bodies { response.body.clone() } else { Vec::new() };
+        if !self.with_bodies {
+            let earlier = self.exchanges.iter_mut().filter_map(|one| one.response.as_mut());
+            earlier.for_each(|earlier| earlier.body = Vec::new());
+        }
         if let Some(exchange) = self.exchanges.get_mut(id - 1) {
-            exchange.response =
-                Some(Response { headers: response.headers.clone(), body, ..*response });
+            exchange.response = Some(response.clone());
+            self.last = Some(id);
         }
     }
 
@@ -54,6 +69,14 @@ impl Trace {
             secrets.redact_request(request);
             *response = response.take().map(|raw| secrets.redact_response(&raw).unwrap_or(raw));
             extracted.iter_mut().for_each(|value| secrets.redact_value(value));
+        }
+        if let Some(Exchange { response: Some(response), excerpt, .. }) =
+            self.last.and_then(|id| self.exchanges.get_mut(id - 1))
+        {
+            *excerpt = Some(shorten(charset::decode(response).trim(), EXCERPT_CHARACTERS));
+            if !self.with_bodies {
+                response.body = Vec::new();
+            }
         }
         self.exchanges
     }

@@ -51,6 +51,9 @@ fn only_what_is_too_large_by_itself_is_cut_inside() {
             {"path": "output[0].text", "unit": "characters", "kept": 674, "left_out": 9326},
         ])
     );
+    let mut lists: Value = (0..40).map(|n| (format!("list{n}"), rows(200))).collect();
+    lists["total"] = 7.into();
+    assert_eq!(cut(lists, 32 << 10).0["total"], 7);
     let by_name: Value = (0..1000).map(|n| (n.to_string(), rows(1))).collect();
     let (value, omitted) = cut(by_name, 2048);
     assert!(omitted[0]["unit"] == "members" && value["50"] == rows(1));

@@ -60,7 +60,9 @@ fn a_page_that_makes_the_parser_or_a_reader_explode_is_stopped() {
     let _turn = capped();
     let reopened: String = (0..400).map(|n| format!("<b id={n}>")).collect();
     assert_stopped("html", json!("i"), filled(&format!("<p>{reopened}"), "<p>x"), "elements");
-    assert_stopped("html", json!("i"), filled(&"<div>".repeat(500), "</li>"), "so deep");
+    let deep_and_busy = typed("", filled(&"<div>".repeat(500), "<!>"));
+    let failure = read(json!({"html": {"v": "i"}}), &deep_and_busy).unwrap_err();
+    assert!(failure.message.contains("so deep"), "{failure}");
     assert_stopped("html", json!("i"), filled("", "<br>"), "elements");
     assert_stopped("xml", json!("i"), filled("<a>", "<b/>"), "elements");
     let all = json!({"select": "div", "all": true, "raw": true});
@@ -76,7 +78,54 @@ fn what_no_other_limit_foresees_is_stopped_by_the_clock() {
     let _turn = capped();
     let attributes: String = (0..600_000).map(|n| format!(" a{n}")).collect();
     assert_stopped("html", json!("i"), format!("<p{attributes}>"), "seconds");
-    assert_stopped("html", json!("i ~ br"), "<br>".repeat(200_000), "seconds");
+}
+
+#[test]
+fn a_selector_or_marker_that_would_take_hours_is_stopped() {
+    let _turn = capped();
+    assert_stopped("html", json!("i ~ br"), "<br>".repeat(200_000), "steps");
+    let nested = ":is(:is(:is(:is(:is(x div) div) div) div) div) p";
+    assert_stopped("html", json!(nested), "<div>".repeat(200) + "<p>a", "steps");
+    let marked =
+        read(json!({"embedded_json": {"v": {"after": "="}}}), &typed("", "=".repeat(1 << 20)));
+    assert_eq!(marked.unwrap_err().code, ErrorCode::SiteChanged);
+}
+
+#[test]
+fn json_that_swells_in_memory_is_refused() {
+    let _turn = capped();
+    let nested = format!("{}{},", "[".repeat(50), "]".repeat(50));
+    assert_stopped("json", json!("a"), filled("[", &nested), "160 MB");
+}
+
+#[test]
+fn a_schema_cannot_take_exponential_time_on_a_deep_answer() {
+    let _turn = capped();
+    let list = json!({"type": "array", "items": {"$ref": "#"}});
+    let end = |schema: Value, depth| {
+        let output = json!({"value": "steps.a.v", "schema": schema});
+        let (recipe, target) =
+            prepare(json!({"steps": [step("a", "/a", json!({}))], "output": output}));
+        let deep = (0..depth).fold(json!(1), |inner, _| json!([inner]));
+        let run = wield_engine::Run::start(recipe, target, json!({}), now()).unwrap();
+        drive(run, |_| answer(200, json!({"v": deep}))).1.map(drop).unwrap_err()
+    };
+    let twice = json!({"anyOf": [list, {"allOf": [list]}, {"not": {"not": list}}]});
+    assert!(end(twice.clone(), 2).message.contains("not valid under any"));
+    for depth in [12, 90] {
+        assert!(end(twice.clone(), depth).message.len() < 500);
+    }
+    // The longest chain of references, at each level of the deepest answer.
+    let mut chain: Value = (0..62)
+        .map(|n| (format!("d{n}"), json!({"$ref": format!("#/$defs/d{}", n + 1)})))
+        .collect();
+    chain["d62"] = list;
+    let chained = json!({"$defs": chain, "$ref": "#/$defs/d0"});
+    let on_a_main_stack = std::thread::Builder::new().stack_size(8 << 20);
+    let failure = std::thread::scope(|scope| {
+        on_a_main_stack.spawn_scoped(scope, || end(chained, 98)).unwrap().join()
+    });
+    assert_eq!(failure.unwrap().code, ErrorCode::SiteChanged);
 }
 
 #[test]

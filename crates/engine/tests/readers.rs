@@ -25,7 +25,10 @@ fn json_reads_through_its_wrappers() {
         r#"while(1);{"a": "f(1)"}"#,
         r#"for (;;); {"a": "f(1)"}"#,
         r#"{}&&{"a": "f(1)"}"#,
+        r#"])}while(1);</x>{"a": "f(1)"}"#,
         r#"cb({"a": "f(1)"})"#,
+        "// API callback\nwindow[\"cb\"][0]({\"a\": \"f(1)\"});",
+        r#"try{cb({"a": "f(1)"})}catch(e){}"#,
         "jQuery.cb_1$ ( {\"a\": \"f(1)\"} ) ;\n",
         r#"/**/ typeof cb === 'function' && cb({"a": "f(1)"});"#,
     ] {
@@ -56,6 +59,14 @@ fn a_body_of_the_wrong_kind_is_a_changed_site_and_names_the_step() {
         ("json", json!("a"), &typed("", ""), "got an empty body"),
         ("json", json!("a"), &typed("", r#"{"a": "#), "not JSON (EOF"),
         ("json", json!("a"), &typed("", "1 2"), "not JSON (trailing"),
+        ("json", json!("a"), &typed("", "Error (404)"), "not JSON"),
+        ("csv", json!("@"), &typed("", "a,b\n\"1,2\n3,4\n"), "never closed"),
+        (
+            "embedded_json",
+            json!({"after": "id"}),
+            &typed("", r#"<a id>f("id", "b")"#),
+            "no JSON after it",
+        ),
         ("html", json!("a"), &json, "expects HTML, and got JSON"),
         ("html", json!("a"), &typed("text/html", r#"{"a": 1}"#), "got JSON"),
         ("html", json!("a"), &text, "got plain text"),
@@ -103,12 +114,14 @@ fn what_is_not_found_is_null_or_an_empty_list() {
 #[test]
 fn html_gives_the_text_that_a_person_sees() {
     let page = "<div>\n A&nbsp;&amp; <b>b</b>c<br>d<p>e</p><script>f</script><!-- g --></div>\
-                <textarea>\n x  y\n</textarea><noscript><i>z</i></noscript>";
+                <textarea>\n x  y\n</textarea><h1>y<noscript>z</noscript></h1>";
     assert_eq!(html(json!("div"), page), "A & bc d e");
     assert_eq!(html(json!({"select": "div", "raw": true}), page), "\n A\u{a0}& bc\nde");
     assert_eq!(html(json!("textarea"), page), " x  y\n");
     assert_eq!(html(json!("SCRIPT"), page), "f");
-    assert_eq!(html(json!("noscript i"), page), "z");
+    assert_eq!(html(json!("h1"), page), "y");
+    assert_eq!(html(json!("head title"), "<head><noscript><img></noscript><title>t"), "t");
+    assert_eq!(html(json!("td"), "<!-- rows --> <TR\r\n><TD>1"), "1");
     assert_eq!(html(json!({"select": "html", "attr": "LANG"}), "<html lang=de>"), "de");
     assert_eq!(html(json!({"select": "tr td", "all": true}), "<tr><td>1<td>2"), json!(["1", "2"]));
 }
@@ -188,6 +201,19 @@ fn embedded_json_is_found_by_selector_or_marker() {
     );
     let embedded = |reader| one("embedded_json", reader, &page);
     assert_eq!(embedded(json!({"after": "state", "path": "a"})), "};<");
+    for (text, marker, expected) in [
+        (r#"<div id="data"></div><script>data = {"a":1}; f("x")"#, "data", json!({"a": 1})),
+        (r#"var data2={"z":1};var data={"a":1}"#, "var data", json!({"a": 1})),
+        (r#"x={"cfg":{"a":1}}"#, "cfg", json!({"a": 1})),
+        (r#"if (w["n"] == 1) w["n"] = 2"#, "n", json!(2)),
+        (r#"name = "a""#, "name =", json!("a")),
+    ] {
+        assert_eq!(
+            one("embedded_json", json!({"after": marker}), &typed("", text)),
+            expected,
+            "{text}"
+        );
+    }
     assert_eq!(embedded(json!({"select": "#j", "path": "a[0]"})), 1);
     assert_eq!(embedded(json!({"select": "div", "attr": "data-page"})), json!({"a": 2}));
 }
@@ -243,6 +269,12 @@ proptest! {
         let call = typed("", format!("cb([{}, \"\\ud83c\"]);", json!(text)));
         prop_assert_eq!(one("json", json!("[0]"), &call), text.as_str());
         prop_assert_eq!(one("embedded_json", json!({"after": "cb", "path": "[0]"}), &call), text.as_str());
+    }
+
+    #[test]
+    fn json_is_built_as_serde_json_builds_it(text in r#"\[((\{"[ab]":[01],"[ab]":\[\]\}|\[\{\}\]|-?[1-9][0-9]{0,20}(\.[0-9]{1,18})?|"\\u00e4"|true|null),){0,6}0\]"#) {
+        let expected: Value = serde_json::from_str(&text).unwrap();
+        prop_assert_eq!(one("json", json!("@"), &typed("", text)).to_string(), expected.to_string());
     }
 
     #[test]

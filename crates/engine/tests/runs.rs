@@ -237,3 +237,29 @@ fn only_true_passes_a_check_and_a_failed_one_shows_what_it_saw() {
         ]
     );
 }
+
+#[test]
+fn a_failed_check_with_no_message_shows_what_it_saw_and_zero_is_not_true() {
+    let rules =
+        json!({"expect": {"check": "response.json.ok", "login_required": "response.json.anon"}});
+    let failure = end_of(rules, &answer(200, json!({"ok": 0, "anon": 0}))).unwrap_err();
+    assert_eq!(failure.code, ErrorCode::SiteError);
+    assert!(failure.message.contains("does not hold, with response.json.ok = 0"), "{failure}");
+}
+
+#[test]
+fn a_step_that_accepts_a_404_may_find_nothing() {
+    let output = json!({"value": "steps.a", "schema": {"required": ["v"]}});
+    let steps = json!([step("a", "/a", json!({"expect": {"status": [200, 404]}}))]);
+    let (recipe, target) = prepare(json!({"steps": steps, "output": output}));
+    let end = |response: Response| {
+        let run = Run::start(recipe.clone(), target.clone(), json!({}), now()).unwrap();
+        drive(run, |_| response.clone())
+            .1
+            .map(|outcome| outcome.output)
+            .map_err(|failure| failure.code)
+    };
+    assert_eq!(end(Response { status: 404, ..typed("", "Not found.") }), Ok(json!({"v": null})));
+    assert_eq!(end(typed("", "Not found.")), Err(ErrorCode::SiteChanged));
+    assert_eq!(end(answer(200, json!({}))), Err(ErrorCode::SiteChanged));
+}

@@ -70,10 +70,58 @@ fn a_step_s_token_is_sent_and_shows_nowhere() {
 }
 
 #[test]
-fn no_expression_reads_a_token_from_an_answer_that_came_before_it() {
-    let in_use = json!({"request": {"method": "GET", "url": "/{{ tokens.t }}/{{ upper(values(steps.early.v)[0]) }}"}});
-    let waves = drive(with_step_token(in_use), site(json!(TOKEN), echo("/x"))).0;
-    assert_eq!(waves[1], ["/[redacted]/%3C%5BREDACTED%5D%3E"]);
+fn a_token_is_also_taken_out_of_what_came_before_it() {
+    let steps = json!([
+        step("early", "/early", json!({})),
+        step(
+            "form",
+            "/form/{{ steps.early.v }}",
+            json!({"extract": {"json": {"t": "v"}}, "expect": {"check": "current.t == '[redacted]'"}})
+        ),
+        step(
+            "late",
+            "/{{ upper(steps.early.v) }}/{{ params.a }}",
+            json!({"when": "steps.form != `null`"})
+        ),
+    ]);
+    let output = json!({"schema": {}, "value": "params.a"});
+    let (recipe, target) = prepare(
+        json!({"tokens": {"t": {"step": "form", "field": "t"}}, "steps": steps, "output": output}),
+    );
+    let mut run = Run::start(recipe, target, json!({"a": "s3cret"}), now()).unwrap();
+    run.keep_trace(false);
+    let mut paths = Vec::new();
+    for id in 1..=3 {
+        paths.push(path(&sent(&mut run)[0]));
+        run.handle(id, &answer(200, json!({"v": "s3cret"}))).unwrap();
+    }
+    assert_eq!(paths[2], "/%5BREDACTED%5D/[redacted]");
+    assert!(matches!(run.poll(), Ok(Progress::Done(outcome)) if outcome.output == "[redacted]"));
+    assert!(!format!("{:?}", run.take_trace()).contains("s3cret"));
+}
+
+#[test]
+fn an_answer_that_overtakes_a_token_s_step_waits_for_it() {
+    let fails = json!({"expect": {"check": "`false`", "message": "response.json.v"}});
+    let steps = json!([step("a", "/a", json!({})), step("b", "/b", fails)]);
+    let run = run_with(json!({"t": {"step": "a", "field": "v"}}), steps);
+    let failure = drive(run, |_| answer(200, json!({"v": TOKEN}))).1.unwrap_err();
+    assert!(failure.message.contains("step `b`: \"[redacted]\""), "{failure}");
+}
+
+#[test]
+fn a_host_that_stands_in_for_the_page_redacts_as_the_tab_does() {
+    let tokens = json!({"c": {"cookie": "c"}, "gone": {"cookie": "gone", "optional": true}, "t": {"step": "a", "field": "v"}});
+    let headers = json!({"C": "{{ tokens.c }}", "Gone": "Bearer {{ tokens.gone }}"});
+    let first = json!({"request": {"method": "GET", "url": "/a", "headers": headers}});
+    let mut run =
+        run_with(tokens, json!([step("a", "", first), step("b", "/{{ tokens.t }}", json!({}))]));
+    sent(&mut run);
+    let request = run.request(1, |token| token.read([("c", "s3cret")].into_iter())).unwrap();
+    assert_eq!(request.headers, [("C".to_owned(), "s3cret".to_owned())]);
+    run.handle(1, &answer(200, json!({"v": "s3cret"}))).unwrap();
+    assert_eq!(run.poll().unwrap_err().code, ErrorCode::RecipeInvalid);
+    assert_eq!(run.redact("s3cret"), "[redacted]");
 }
 
 #[test]
@@ -214,7 +262,12 @@ fn an_echo_in_a_form_or_in_utf_16_is_redacted_and_a_short_value_is_not() {
     let secrets = secrets_of(&["ab cd".into(), "ef+gh".into(), "abc".into(), "".into()]);
     assert_eq!(secrets.redact_text("ab+cd, ef gh, abc"), "[redacted], [redacted], abc");
     let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    assert_eq!(secrets.redact_bytes(&wide("<ab cd>")), wide("<[redacted]>"));
+    assert_eq!(secrets.redact_bytes(&wide("ab cd<ef\\u002bgh>")), wide("[redacted]<[redacted]>"));
+    let others = secrets_of(&["\"a/b=\"".into(), "grün".into()]);
+    assert_eq!(
+        others.redact_bytes(b"a&sol;b&equals; gr\xfcn"),
+        b"[redacted] [redacted]".as_slice()
+    );
 }
 
 #[test]

@@ -30,4 +30,5 @@ pub use id::{RecipeId, SiteId};
 pub use origin::Origin;
 pub use problem::{Problem, Severity};
 pub use recipe::{InvalidRecipe, Recipe};
+pub use schema::TooCostly;
 pub use target::{Instance, Target};

@@ -39,3 +39,13 @@ pub const MARKUP_NESTING: usize = 512;
 pub const MARKUP_NODES: usize = 1_000_000;
 /// For the readers of one response. It stops what the limits on size and depth do not foresee.
 pub const READING_TIME: Duration = Duration::from_secs(5);
+/// What the selectors of one response may spend, in elements looked at.
+pub const SELECTOR_STEPS: usize = 50_000_000;
+/// Parsed JSON, as it lies in memory.
+pub const JSON_BYTES: usize = 160 * 1024 * 1024;
+
+pub const SCHEMA_REFERENCES: usize = 64;
+/// Each may validate all that lies below it once more.
+pub const SCHEMA_UNEVALUATED: usize = 8;
+/// The references and alternatives that checking one value may try.
+pub const SCHEMA_BRANCHES: usize = 5_000_000;

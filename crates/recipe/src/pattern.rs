@@ -10,7 +10,9 @@ use crate::text::shorten;
 /// Parsing takes memory before the compiler's own limit applies: kilobytes for each `\w`.
 const SOURCE_BYTES: usize = 2048;
 /// Room for `\w{40}`, where `\w` is every letter of Unicode.
-const COMPILED_BYTES: usize = 2 << 20;
+pub(crate) const COMPILED_BYTES: usize = 2 << 20;
+/// Ignoring case walks through every letter of each class, which can be a million.
+const CLASSES_IN_ANY_CASE: usize = 12;
 
 /// A regular expression that picks one piece out of each match: the first group, or the whole
 /// match if it has no group.
@@ -51,12 +53,8 @@ impl FromStr for Pattern {
     type Err = String;
 
     fn from_str(source: &str) -> Result<Self, String> {
-        let invalid = |why: &str| {
-            format!("the pattern `{}` {why}", shorten(source, 80).replace(['\n', '\r'], " "))
-        };
-        if source.len() > SOURCE_BYTES {
-            return Err(invalid(&format!("is longer than {SOURCE_BYTES} bytes")));
-        }
+        let invalid = |why: &str| invalid(source, why);
+        check_cost(source)?;
         let tree = regex_syntax::parse(source).map_err(|error| invalid(&explain(&error)))?;
         let tree = without_later_groups(tree);
         let regex = Regex::builder()
@@ -65,6 +63,28 @@ impl FromStr for Pattern {
             .map_err(|_| invalid("is too large: use `+` for a count, or `[a-z]` for `\\w`"))?;
         Ok(Self { source: source.to_owned(), regex, breadth: breadth(&tree) })
     }
+}
+
+/// Refuses what would be slow to compile before the compiler's own limit applies.
+pub(crate) fn check_cost(source: &str) -> Result<(), String> {
+    if source.len() > SOURCE_BYTES {
+        return Err(invalid(source, &format!("is longer than {SOURCE_BYTES} bytes")));
+    }
+    let mut flags =
+        source.split("(?").skip(1).filter_map(|rest| rest.split([':', ')', '<']).next());
+    let classes = ["[", r"\p", r"\P"].map(|start| source.matches(start).count());
+    if flags.any(|flags| flags.contains('i')) && classes.iter().sum::<usize>() > CLASSES_IN_ANY_CASE
+    {
+        return Err(invalid(
+            source,
+            &format!("ignores case in over {CLASSES_IN_ANY_CASE} classes"),
+        ));
+    }
+    Ok(())
+}
+
+fn invalid(source: &str, why: &str) -> String {
+    format!("the pattern `{}` {why}", shorten(source, 80).replace(['\n', '\r'], " "))
 }
 
 fn explain(error: &regex_syntax::Error) -> String {

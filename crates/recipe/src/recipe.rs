@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::format::{self, Effect, RecipeFile};
 use crate::problem::{Fault, Findings, Focus, Path, Problem, Severity};
-use crate::schema::{self, Schema};
+use crate::schema::{self, Schema, TooCostly};
 use crate::source::{self, Source};
 use crate::template::Holes;
 use crate::text::{self, shorten};
@@ -151,11 +151,16 @@ impl Recipe {
     }
 
     /// Says how the output misses the recipe's schema, if it does.
-    pub fn output_problem(&self, output: &Value) -> Option<String> {
+    pub fn output_problem(&self, output: &Value) -> Result<Option<String>, TooCostly> {
+        self.output_schema.broken_by_output(output)
+    }
+
+    /// Says that all which the schema requires is `null`, if it is and nothing allows that.
+    pub fn hollow_output(&self, output: &Value) -> Option<String> {
         let schema = &self.output.schema;
-        self.output_schema.broken_by_output(output).or_else(|| {
-            schema::is_hollow(schema, output)
-                .then(|| format!("nothing was found for {}", schema["required"]))
+        schema::is_hollow(schema, output).then(|| {
+            let required = shorten(&schema["required"].to_string(), 200);
+            format!("nothing was found for {required}, and no `type` in the schema allows null")
         })
     }
 }

@@ -48,10 +48,16 @@ fn defaults_are_filled_in_at_every_level() {
 
 #[test]
 fn an_output_of_nothing_but_nulls_is_no_success_unless_its_schema_says_so() {
-    let problem = |schema, output| parse(&with("/output/schema", schema)).output_problem(&output);
+    let problem = |schema, output| {
+        let recipe = parse(&with("/output/schema", schema));
+        recipe.output_problem(&output).unwrap().or(recipe.hollow_output(&output))
+    };
     let required = json!({"required": ["a", "b"]});
     assert!(problem(required.clone(), json!({"a": null, "b": null})).is_some());
-    assert!(problem(required.clone(), json!({"a": 1})).is_some());
+    assert_eq!(
+        problem(json!({"items": required}), json!([{"a": 1}])).unwrap(),
+        "output.0 lacks \"b\""
+    );
     assert_eq!(problem(required, json!({"a": null, "b": []})), None);
     let nullable = json!({"required": ["a"], "properties": {"a": {"type": ["string", "null"]}}});
     assert_eq!(problem(nullable.clone(), json!({"a": null})), None);

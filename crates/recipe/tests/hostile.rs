@@ -93,6 +93,24 @@ fn a_recipe_full_of_faults_gets_a_bounded_report() {
         ("/steps/0/request/query", many(7000, &|n| json!(format!("{{{{ params.p{n} }}}}")))),
         ("/steps/0/extract", json!({"regex": many(9000, &|n| json!(format!(r"\w{{30}}{n}")))})),
         ("/steps/0/extract", json!({"html": {"a": ":not(".repeat(40_000)}})),
+        ("/steps/0/extract", json!({"html": {"a": format!("{}a", ":not(".repeat(199))}})),
+        (
+            "/steps/0/extract",
+            json!({"regex": many(32, &|_| json!(format!("(?i){}", r"\p{Any}".repeat(280))))}),
+        ),
+        ("/params/properties", many(3000, &|n| json!({"pattern": format!(r"\p{{L}}{{9}}{n}")}))),
+        ("/params/properties", many(30, &|n| json!({"pattern": format!(r"\p{{L}}{{900}}{n}")}))),
+        (
+            "/params/properties",
+            many(5000, &|n| json!({"$ref": format!("#/properties/n{}", (n + 1) % 5000)})),
+        ),
+        (
+            "/output/schema",
+            (0..50).fold(
+                json!({}),
+                |inner, _| json!({"allOf": [inner], "unevaluatedProperties": false}),
+            ),
+        ),
         ("/tokens", many(6000, &|n| json!({"step": format!("s{n}"), "field": "f"}))),
     ] {
         let text = support::with(pointer, value).to_string();
@@ -101,6 +119,34 @@ fn a_recipe_full_of_faults_gets_a_bounded_report() {
         assert!((1..=402).contains(&problems.len()), "{pointer}: {}", problems.len());
         assert!(Recipe::parse(&text).unwrap_err().to_string().len() < 2000, "{pointer}");
     }
+}
+
+#[test]
+fn a_long_selector_is_refused_even_if_it_parses() {
+    let reads = |selector: String| {
+        Recipe::parse(
+            &support::with("/steps/0/extract", json!({"html": {"a": selector}})).to_string(),
+        )
+    };
+    assert!(reads("a ".repeat(500)).is_ok() && reads("a ".repeat(600)).is_err());
+    assert!(reads("[a]".repeat(64)).is_ok() && reads("[a]".repeat(65)).is_err());
+}
+
+#[test]
+fn params_cannot_take_exponential_time_in_their_schema() {
+    cap_memory_and_time();
+    let next = |n: usize| json!({"$ref": format!("#/$defs/d{}", n + 1)});
+    let mut levels: Value =
+        (0..30).map(|n| (format!("d{n}"), json!({"anyOf": [next(n), next(n)]}))).collect();
+    levels["d30"] = json!({"type": "string"});
+    let changes =
+        json!({"/params/$defs": levels, "/params/properties/query": {"$ref": "#/$defs/d0"}});
+    let recipe = Recipe::parse(&support::changed(changes).to_string()).unwrap();
+    assert!(recipe.check_params(json!({"query": "a"})).is_ok());
+    assert!(
+        recipe.check_params(json!({"query": 1})).unwrap_err().message.contains("recipe's schema")
+    );
+    assert_eq!(recipe.param_from_text("query", "1"), "1");
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn with_every_field() -> Value {
         "/$schema": "a", "/description": "a", "/keywords": ["a"], "/provenance": {"notes": "a"},
         "/site/country": "DE", "/site/language": "de", "/site/login_url": "/a",
         "/site/start_path": "/a", "/site/pacing": "strict", "/site/instance": false,
-        "/tokens": {"a": {"cookie": "a", "local_storage": "a", "session_storage": "a", "path": "a", "step": "a", "field": "a"}},
+        "/tokens": {"a": {"cookie": "a", "local_storage": "a", "session_storage": "a", "path": "a", "optional": true, "step": "a", "field": "a"}},
         "/steps/0/request": {
             "method": "POST", "url": "/", "query": {}, "headers": {}, "body": 1, "form": {},
             "multipart": {}, "text": "a", "credentials": "omit",

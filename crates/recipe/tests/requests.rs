@@ -117,6 +117,7 @@ fn a_mutation_is_told_from_a_query_and_from_plain_words() {
         ("{ a { b } mutation { c } }", false),
         ("query mutation { a(b: \"} mutation {\") } # mutation { a }", false),
         ("mutation testing in rust", false),
+        ("mutation (BRCA1) {review}", false),
         ("{\"mutation\": {}}", false),
     ] {
         let holes = Holes::from_iter([("d".to_owned(), json!(document))]);

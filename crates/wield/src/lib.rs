@@ -21,6 +21,9 @@ use wield_recipe::{ErrorCode, Failure};
 
 use report::Report;
 
+/// A run that moves to another thread recurses as deeply there.
+const MAIN_STACK_BYTES: usize = 8 * 1024 * 1024;
+
 pub fn main() -> ExitCode {
     let cli = match cli::parse() {
         Ok(cli) => cli,
@@ -28,7 +31,8 @@ pub fn main() -> ExitCode {
     };
     let as_json = cli.wants_json();
     // One thread: the work is waiting, and a hop between threads would cost more than it saves.
-    let outcome = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let outcome = match runtime.enable_all().thread_stack_size(MAIN_STACK_BYTES).build() {
         Ok(runtime) => {
             let outcome = runtime.block_on(commands::dispatch(cli));
             // A read from a terminal would otherwise hold the exit up.

@@ -5,6 +5,7 @@ mod extension;
 mod framing;
 mod native;
 mod runner;
+mod worker;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -16,6 +16,7 @@ use wield_recipe::{ErrorCode, Failure, Recipe, Target, limits};
 
 use super::extension::{Channel, Extension};
 use super::native::{Body, Reply, ToExtension};
+use super::worker::Worker;
 use crate::messages::{BrowserStatus, Job, RunOutput, Trace};
 
 const MOST_PARSED_RECIPES: usize = 32;
@@ -60,8 +61,9 @@ impl Runner {
         if job.trace != Trace::Off {
             run.keep_trace(job.trace == Trace::Bodies);
         }
-        let outcome = begun.drive(&job, &mut run).await;
-        *exchanges = run.take_trace();
+        let mut worker = Worker::new(run);
+        let outcome = begun.drive(&job, &mut worker).await;
+        *exchanges = worker.with(Run::take_trace).await;
         // The extension knows that a login is missing, and the recipe knows where to log in.
         let Outcome { mut output, truncated, .. } =
             outcome.map_err(|failure| match failure.code {
@@ -85,7 +87,7 @@ impl Runner {
         let mut status = BrowserStatus {
             name: self.extension.browser.clone(),
             bridge_version: env!("CARGO_PKG_VERSION").to_owned(),
-            bridge_pid: std::process::id(),
+            bridge_pid: Some(std::process::id()),
             keys: Vec::new(),
             problem: self.extension.mismatch(),
         };
@@ -162,11 +164,11 @@ impl Runner {
 }
 
 impl Begun<'_> {
-    async fn drive(&mut self, job: &Job, run: &mut Run) -> Result<Outcome, Failure> {
+    async fn drive(&mut self, job: &Job, run: &mut Worker) -> Result<Outcome, Failure> {
         let deadline = Instant::now() + limits::RUN_TIME;
         let mut sent_at = HashMap::new();
         loop {
-            match run.poll()? {
+            match run.with(Run::poll).await? {
                 Progress::Done(outcome) => return Ok(outcome),
                 Progress::Send(requests) => {
                     sent_at.extend(requests.iter().map(|request| (request.id, Instant::now())));
@@ -177,11 +179,12 @@ impl Begun<'_> {
                 Ok(Reply::Response { request, status, headers, body }) => {
                     self.mark_answered(request);
                     let took = sent_at.get(&request).map(Instant::elapsed).unwrap_or_default();
-                    run.handle(request, &Response { status, headers, body: bytes_of(body), took })?;
+                    run.handle(request, Response { status, headers, body: bytes_of(body), took })
+                        .await?;
                 }
                 Ok(Reply::Failed(failure)) => return Err(failure),
                 Ok(Reply::Warmed {} | Reply::Status { .. }) => {}
-                Err(_) => return Err(run.out_of_time()),
+                Err(_) => return Err(run.with(|run| run.out_of_time()).await),
             }
         }
     }

@@ -1,5 +1,7 @@
 //! CSV as sites export it: with commas, semicolons or tabs, and with rows that stop short.
 
+use std::io::Read;
+
 use csv::{ReaderBuilder, StringRecord};
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
@@ -9,6 +11,8 @@ use super::{Look, Unreadable, meter};
 use crate::Response;
 
 const EXPECTED: &str = "CSV";
+/// A last row of our own. A quote that is never closed swallows it, which shows.
+const END: &str = "\n\0end";
 /// A member of an object, as it lies in memory, without its name and text.
 const CELL_BYTES: usize = 2 * size_of::<Value>() + 32;
 
@@ -24,11 +28,17 @@ pub(super) fn parse(text: &str, response: &Response) -> Result<Value, Unreadable
     let (delimiter, text) = split_off_delimiter(text.trim_start_matches(['\r', '\n']));
     let mut reader = ReaderBuilder::new();
     let reader = reader.delimiter(delimiter).has_headers(false).flexible(true);
-    let mut records = reader.from_reader(text.as_bytes()).into_records().map(|record| {
-        record.map_err(|_| Unreadable::NotA { expected: EXPECTED, found: "broken text".to_owned() })
+    let records = reader.from_reader(text.as_bytes().chain(END.as_bytes())).into_records();
+    let mut records = records.filter_map(|record| match record {
+        Ok(own) if own.as_slice() == &END[1..] => None,
+        Ok(record) if !record.as_slice().ends_with(END) => Some(Ok(record)),
+        _ => {
+            let found = "text with a quote that is never closed".to_owned();
+            Some(Err(Unreadable::NotA { expected: EXPECTED, found }))
+        }
     });
     let Some(header) = records.next().transpose()? else { return Ok(Value::Array(Vec::new())) };
-    let row_bytes = header.len() * CELL_BYTES + header.as_slice().len();
+    let row_bytes = (header.len() + 1) * CELL_BYTES + header.as_slice().len();
     if row_bytes > limits::RESPONSE_BYTES {
         return Err(meter::too_much());
     }
@@ -47,7 +57,9 @@ pub(super) fn parse(text: &str, response: &Response) -> Result<Value, Unreadable
         }
         let cells =
             names.iter().enumerate().map(|(at, name)| (name.clone(), record.get(at).into()));
-        rows.push(Value::Object(cells.collect::<Map<_, _>>()));
+        let mut row = Map::with_capacity(names.len());
+        cells.for_each(|(name, cell)| drop(row.insert(name, cell)));
+        rows.push(Value::Object(row));
     }
     Ok(rows.into())
 }

@@ -21,10 +21,7 @@ pub(super) fn parse(text: &str, response: &Response, meter: &Meter) -> Result<Ht
         Look::Empty | Look::Text if response.content_type().contains("html") => {}
         look => return Err(look.instead_of("HTML")),
     }
-    let mut options = ParseOpts::default();
-    // No script runs here, so what is in <noscript> is part of the page.
-    options.tree_builder.scripting_enabled = false;
-    let mut parser = parse_document(HtmlTreeSink::new(Html::new_document()), options);
+    let mut parser = parse_document(HtmlTreeSink::new(Html::new_document()), ParseOpts::default());
     if is_piece_of_a_table(text) {
         parser.process("<table>".into());
     }
@@ -60,9 +57,14 @@ pub(super) fn parse(text: &str, response: &Response, meter: &Meter) -> Result<Ht
 
 /// Sites send rows for a script to add to a table. Outside one, the parser drops their tags.
 fn is_piece_of_a_table(text: &str) -> bool {
+    let mut start = text.trim_start();
+    while let Some((_, rest)) = start.strip_prefix("<!--").and_then(|rest| rest.split_once("-->")) {
+        start = rest.trim_start();
+    }
     let name =
-        text.trim_start().strip_prefix('<').and_then(|tag| tag.split([' ', '\n', '>']).next());
-    name.is_some_and(|name| ["tr", "td", "th", "tbody", "thead"].contains(&name))
+        start.strip_prefix('<').and_then(|tag| tag.split(|c: char| !c.is_alphanumeric()).next());
+    let parts = ["tr", "td", "th", "tbody", "thead", "tfoot"];
+    name.is_some_and(|name| parts.iter().any(|part| name.eq_ignore_ascii_case(part)))
 }
 
 pub(super) fn base_url(document: &Html, url: &str) -> Option<Url> {

@@ -1,15 +1,18 @@
 //! JSON as sites send it: behind a guard against hijacking, in a JSONP call, or one value a line.
 
-use serde::Deserialize;
+use serde::de::DeserializeSeed;
 use serde_json::{Deserializer, Error, Value};
 use wield_recipe::json::mend_lone_surrogates;
+use wield_recipe::limits;
 
+use super::json_tree::{self, Builder};
 use super::{Look, Unreadable, meter};
 use crate::{REDACTED, Response};
 
-const GUARDS: [&str; 9] = [
+const GUARDS: [&str; 10] = [
     ")]}',",
     ")]}'",
+    "])}while(1);</x>",
     "while(1);",
     "while (1);",
     "while(true);",
@@ -34,57 +37,69 @@ pub(super) fn parse(text: &str, response: &Response) -> Result<Value, Unreadable
 
 /// The value that `text` starts with, whatever follows it.
 pub(super) fn first_value(text: &str) -> Result<Value, Error> {
-    leniently(text, |json| Value::deserialize(&mut Deserializer::from_str(json)))
+    leniently(text, |json| Builder::default().deserialize(&mut Deserializer::from_str(json)))
 }
 
 pub(super) fn explain(error: &Error, expected: &'static str) -> Unreadable {
     if error.to_string().starts_with("recursion limit") {
         return meter::too_deep(128);
+    } else if error.to_string().starts_with(json_tree::TOO_LARGE) {
+        return Unreadable::Beyond(format!("{} MB of JSON in memory", limits::JSON_BYTES >> 20));
     }
     Unreadable::NotA { expected, found: format!("text that is not JSON ({error})") }
 }
 
 fn values(json: &str, is_lines: bool) -> Result<Value, Error> {
-    let mut stream = Deserializer::from_str(json).into_iter::<Value>();
-    let mut values = Vec::new();
-    while let Some(value) = stream.next() {
-        values.push(value?);
-        let rest = json[stream.byte_offset()..].trim_start_matches([' ', '\t', '\r']);
-        if !rest.is_empty() && !rest.starts_with('\n') {
-            // Two values on one line. This words the error.
-            return serde_json::from_str(json);
+    let mut builder = Builder::default();
+    let mut reader = Deserializer::from_str(json);
+    let first = builder.deserialize(&mut reader)?;
+    match reader.end() {
+        Ok(()) if is_lines => Ok(Value::Array(vec![first])),
+        Ok(()) => Ok(first),
+        Err(trailing) if trailing.line() == 1 => Err(trailing),
+        Err(_) => {
+            let lines = json.lines().filter(|line| !line.trim().is_empty());
+            let mut whole_line = |line| {
+                let mut reader = Deserializer::from_str(line);
+                builder.deserialize(&mut reader).and_then(|value| reader.end().map(|()| value))
+            };
+            lines.map(&mut whole_line).collect()
         }
-    }
-    match values.len() {
-        0 => serde_json::from_str(json),
-        1 if !is_lines => Ok(values.remove(0)),
-        _ => Ok(values.into()),
     }
 }
 
 fn unwrapped(text: &str) -> &str {
-    let mut text = text.trim_start_matches('\u{feff}').trim();
-    if let Some(guarded) = GUARDS.iter().find_map(|guard| text.strip_prefix(guard)) {
-        text = guarded.trim_start();
+    let text = text.trim_start_matches('\u{feff}').trim();
+    let mut text =
+        GUARDS.iter().find_map(|guard| text.strip_prefix(guard)).unwrap_or(text).trim_start();
+    for (opens, closes) in [("/*", "*/"), ("//", "\n")] {
+        let after = text.strip_prefix(opens).and_then(|rest| rest.split_once(closes));
+        text = after.map_or(text, |(_, rest)| rest.trim_start());
     }
-    // Frameworks put a comment, and a test that the callback exists, before a JSONP call.
-    if let Some((_, after)) = text.strip_prefix("/*").and_then(|rest| rest.split_once("*/")) {
-        text = after.trim_start();
-    }
-    let call = match text.strip_prefix("typeof ").and_then(|rest| rest.split_once("&&")) {
-        Some((_, call)) => call,
+    argument_of_call(text).unwrap_or(text)
+}
+
+/// Frameworks put a test that the callback exists, or a `try`, around a JSONP call.
+fn argument_of_call(text: &str) -> Option<&str> {
+    let tried = text.strip_prefix("try").and_then(|rest| rest.trim_start().strip_prefix('{'));
+    let call = match tried {
+        Some(rest) => rest[..rest.rfind("catch")?].trim_end().strip_suffix('}')?.trim(),
         None => text,
     };
-    let is_in_name = |c: char| c.is_alphanumeric() || "_$. &".contains(c);
-    let argument = call.trim_start_matches(is_in_name).strip_prefix('(');
-    let argument =
-        argument.and_then(|rest| rest.trim_end_matches(';').trim_end().strip_suffix(')'));
-    argument.map_or(text, str::trim)
+    let is_callee = |c: char| c.is_alphanumeric() || "_$.[]'\"&= ".contains(c);
+    let argument = call.strip_prefix(|c: char| c.is_alphabetic() || "_$".contains(c))?;
+    let argument = argument.trim_start_matches(is_callee).strip_prefix('(')?;
+    let argument = argument.trim_end_matches(';').trim_end().strip_suffix(')')?.trim();
+    // Not `Error (404)`.
+    argument.starts_with(['{', '[']).then_some(argument)
 }
 
 /// Tries again with the text mended, which is rare and so costs the usual answer nothing.
 fn leniently(json: &str, parse: impl Fn(&str) -> Result<Value, Error>) -> Result<Value, Error> {
     parse(json).or_else(|error| {
+        if error.is_data() {
+            return Err(error);
+        }
         let mut mended = quote_redacted_numbers(json).into_bytes();
         mend_lone_surrogates(&mut mended);
         match str::from_utf8(&mended) {

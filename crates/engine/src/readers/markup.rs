@@ -6,11 +6,11 @@ use serde_json::{Map, Value};
 use url::Url;
 use wield_recipe::format::{MarkupReader, Selector};
 
-use super::Unreadable;
 use super::meter::Meter;
+use super::{Unreadable, select};
 
 /// Their text is not on the page.
-const HIDDEN: [&str; 3] = ["script", "style", "template"];
+const HIDDEN: [&str; 4] = ["noscript", "script", "style", "template"];
 /// They part the words on their two sides, as the page shows them.
 const APART: &str = "address article aside blockquote br dd details div dl dt fieldset figcaption \
     figure footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary \
@@ -82,26 +82,8 @@ impl<'a> Markup<'a> {
 
     /// Without a scope, the whole document is searched.
     fn matches(&self, scope: Option<ElementRef<'a>>, selector: &'a Selector) -> Matches<'a> {
-        let (source, css, meter) = (selector.as_str(), selector.css(), self.meter);
         let start = scope.unwrap_or_else(|| self.document.root_element());
-        let names_scope = source.contains(":scope");
-        let may_be_itself = scope.is_none() || names_scope;
-        if !(names_scope || source.contains('~') || source.contains(":has")) {
-            let itself = (may_be_itself && css.matches(&start)).then_some(start);
-            return Box::new(itself.into_iter().chain(start.select(css)).map(Ok));
-        }
-        // These can be slow on each element, so the time is checked between them.
-        let siblings = match source {
-            _ if !names_scope => 0,
-            _ if source.replace("~=", "").contains('~') => usize::MAX,
-            _ => source.matches('+').count(),
-        };
-        let later = start.next_siblings().filter_map(ElementRef::wrap).take(siblings);
-        let candidates = [start].into_iter().chain(later).flat_map(|one| one.descendent_elements());
-        Box::new(candidates.skip(usize::from(!may_be_itself)).filter_map(move |element| {
-            let is_match = || css.matches_with_scope(&element, Some(start));
-            meter.check_time().map(|()| is_match().then_some(element)).transpose()
-        }))
+        Box::new(select::matches(selector, start, scope.is_none(), self.meter))
     }
 
     fn attribute(&self, element: ElementRef<'a>, name: &str) -> Option<&'a str> {

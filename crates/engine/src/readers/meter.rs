@@ -11,14 +11,32 @@ use super::Unreadable;
 pub(super) struct Meter {
     started: Instant,
     kept: Cell<usize>,
+    steps: Cell<usize>,
 }
 
 impl Meter {
     pub fn start() -> Self {
-        Self { started: Instant::now(), kept: Cell::new(0) }
+        Self { started: Instant::now(), kept: Cell::new(0), steps: Cell::new(0) }
     }
 
-    /// The parsers and the selector engine count no steps of their own, so only time bounds them.
+    /// One node looked at. Once it fails, it always does.
+    pub fn step(&self) -> Result<(), Unreadable> {
+        const BETWEEN_LOOKS_AT_THE_CLOCK: usize = 256;
+        let steps = self.steps.get() + 1;
+        if steps > limits::SELECTOR_STEPS {
+            return Err(Unreadable::Beyond(format!(
+                "{} steps for its selectors",
+                limits::SELECTOR_STEPS
+            )));
+        }
+        if steps.is_multiple_of(BETWEEN_LOOKS_AT_THE_CLOCK) {
+            self.check_time()?;
+        }
+        self.steps.set(steps);
+        Ok(())
+    }
+
+    /// For the work that counts no steps, such as the HTML parser's.
     pub fn check_time(&self) -> Result<(), Unreadable> {
         if self.started.elapsed() > limits::READING_TIME {
             let seconds = limits::READING_TIME.as_secs();

@@ -4,8 +4,10 @@ mod csv;
 mod embedded;
 mod html;
 mod json;
+mod json_tree;
 mod markup;
 mod meter;
+mod select;
 mod xml;
 
 use std::borrow::Cow;
@@ -15,7 +17,7 @@ use scraper::Html;
 use serde_json::Value;
 use url::Url;
 use wield_recipe::expression::{EvaluationError, Expression};
-use wield_recipe::format::{EmbeddedJson, Extract, RegexReader};
+use wield_recipe::format::{EmbeddedJson, Reader, RegexReader};
 
 use crate::{Response, charset};
 use markup::Markup;
@@ -59,17 +61,17 @@ impl<'a> Body<'a> {
         Self { response, url, meter: Meter::start(), text, json, csv, html, xml }
     }
 
-    /// Runs the reader `name` of the member `kind`, as [`Extract::names`] gives them.
-    pub fn read(&self, extract: &Extract, kind: &str, name: &str) -> Result<Value, Unreadable> {
+    pub fn read(&self, reader: Reader) -> Result<Value, Unreadable> {
         self.meter.check_time()?;
-        let value = match kind {
-            "json" => evaluate(&extract.json[name], self.json()?)?,
-            "csv" => evaluate(&extract.csv[name], self.csv()?)?,
-            "embedded_json" => self.embedded_json(&extract.embedded_json[name])?,
-            "html" => return self.html()?.read(&extract.html[name]),
-            "xml" => return self.xml()?.read(&extract.xml[name]),
-            "regex" => return self.regex(&extract.regex[name]),
-            _ => self.response.header(&extract.headers[name]).into(),
+        let value = match reader {
+            Reader::Json(expression) => evaluate(expression, self.json()?)?,
+            Reader::Csv(expression) => evaluate(expression, self.csv()?)?,
+            Reader::EmbeddedJson(reader) => self.embedded_json(reader)?,
+            Reader::Header(name) => self.response.header(name).into(),
+            // These count what they keep as they go.
+            Reader::Html(reader) => return self.html()?.read(reader),
+            Reader::Xml(reader) => return self.xml()?.read(reader),
+            Reader::Regex(reader) => return self.regex(reader),
         };
         self.meter.keep(&value).map(|()| value)
     }

@@ -4,25 +4,61 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use url::Url;
-use wield_recipe::format::Step;
+use wield_recipe::format::{Step, Store};
 use wield_recipe::{ErrorCode, Failure, limits};
 
+use super::requests::Flight;
 use super::{RequestId, Run, StepState};
-use crate::reading::Reader;
-use crate::{Response, failures, login};
+use crate::reading::Answer;
+use crate::{PageToken, Response, failures, login};
 
 impl Run {
-    pub(super) fn take_answer(
+    /// For a host that stands in for the page. Before each answer, it tells what a store holds.
+    pub fn note_page<'a>(
         &mut self,
-        id: RequestId,
-        response: &Response,
-    ) -> Result<(), Failure> {
+        store: Store,
+        entries: impl Iterator<Item = (&'a str, &'a str)>,
+    ) {
+        let declared = self.recipe.tokens.iter();
+        let tokens = declared.filter_map(|(name, it)| PageToken::new(name, it, &self.name_holes));
+        let tokens: Vec<PageToken> = tokens.filter(|token| token.store == store).collect();
+        for (name, stored) in entries {
+            for value in tokens.iter().filter_map(|token| token.secret_in(name, stored)) {
+                self.page_secrets.add(&value);
+                self.secrets.add(&value);
+            }
+        }
+    }
+
+    pub(super) fn receive(&mut self, id: RequestId, response: &Response) -> Result<(), Failure> {
+        let Some(flight) = self.in_flight.get(&id) else { return Ok(()) };
+        if response.body.len() > limits::RESPONSE_BYTES {
+            return Err(failures::too_large(&self.recipe.steps[flight.step]));
+        }
+        if !self.brings_token(flight) && self.awaits_token() {
+            self.held.push_back((id, response.clone()));
+            return Ok(());
+        }
+        self.take_answer(id, response)?;
+        while let Some((id, held)) = (!self.awaits_token()).then(|| self.held.pop_front()).flatten()
+        {
+            self.take_answer(id, &held)?;
+        }
+        Ok(())
+    }
+
+    fn awaits_token(&self) -> bool {
+        self.in_flight.values().any(|flight| self.brings_token(flight))
+    }
+
+    fn brings_token(&self, flight: &Flight) -> bool {
+        self.recipe.tokens_from(&self.recipe.steps[flight.step]).next().is_some()
+    }
+
+    fn take_answer(&mut self, id: RequestId, response: &Response) -> Result<(), Failure> {
         let Some(mut flight) = self.in_flight.remove(&id) else { return Ok(()) };
         let recipe = Arc::clone(&self.recipe);
         let step = &recipe.steps[flight.step];
-        if response.body.len() > limits::RESPONSE_BYTES {
-            return Err(failures::too_large(step));
-        }
         self.trace.iter_mut().for_each(|trace| trace.answered(id, response));
         let location = response.location().map(|to| Url::parse(&flight.http.url)?.join(to));
         if let Some(Ok(to)) = &location {
@@ -34,12 +70,16 @@ impl Run {
             }
         }
 
-        let (target, is_recorded) = (&self.target, self.is_replay);
-        let url = flight.shown.url.as_str();
-        let reader = Reader { recipe: &recipe, target, step, url, response, is_recorded };
-        let mut read = reader.extract(&mut self.secrets);
+        // As the tab would have, so that a recipe means the same with every host.
+        let from_tab = self.page_secrets.redact_response(response);
+        let (url, response) = (flight.shown.url.as_str(), from_tab.as_ref().unwrap_or(response));
+        let answer = Answer { recipe: &recipe, step, url, response, is_recorded: self.is_replay };
+        let mut read = answer.read(&mut self.secrets);
         self.trace.iter_mut().for_each(|trace| trace.read(id, &read.values));
-        let next = flight.turn.within(&mut self.scope, |scope| reader.judge(scope, &mut read));
+        let next = flight
+            .turn
+            .within(&mut self.scope, |scope| answer.judge(&self.target, scope, &mut read));
+        self.has_gaps |= response.status >= 300;
         let next = match (next, location) {
             (Err(failure), _) if failure.code == ErrorCode::LoginRequired => return Err(failure),
             (_, Some(to)) if !reads_redirects(step) => {
@@ -72,7 +112,7 @@ impl Run {
     }
 
     /// An earlier answer may have held a token that is only now known to be one.
-    pub(super) fn redact_what_was_read(&mut self) {
+    fn redact_what_was_read(&mut self) {
         let running = self.steps.iter_mut().filter_map(|state| match state {
             StepState::Running(answers) => Some(answers.values_mut()),
             _ => None,

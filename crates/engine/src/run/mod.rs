@@ -3,7 +3,7 @@
 mod answers;
 mod requests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -32,11 +32,18 @@ pub struct Run {
     /// Those that steps have extracted, by name.
     tokens: HashMap<String, Value>,
     secrets: Secrets,
+    /// Those of `secrets` that are the page's, and what is known of the holes in their names.
+    page_secrets: Secrets,
+    name_holes: Holes,
+    /// Answers that wait for a token's step, since they may echo the token.
+    held: VecDeque<(RequestId, Response)>,
     trace: Option<Trace>,
     is_replay: bool,
     requests: usize,
     extracted_bytes: usize,
     truncated: bool,
+    /// A step was skipped or accepted an error, so an output of nothing may be meant.
+    has_gaps: bool,
 }
 
 #[derive(Debug)]
@@ -106,6 +113,10 @@ impl Run {
             unsent: Vec::new(),
             tokens: HashMap::new(),
             secrets: Secrets::default(),
+            page_secrets: Secrets::default(),
+            name_holes: Holes::new(),
+            held: VecDeque::new(),
+            has_gaps: false,
             trace: None,
             is_replay: true,
             requests: 0,
@@ -124,7 +135,7 @@ impl Run {
 
     /// Takes the answer to a request. An id that is not in flight is ignored.
     pub fn handle(&mut self, id: RequestId, response: &Response) -> Result<(), Failure> {
-        self.take_answer(id, response).map_err(|failure| self.without_secrets(failure))
+        self.receive(id, response).map_err(|failure| self.without_secrets(failure))
     }
 
     /// What the host reports when the run outlasts its time.
@@ -167,7 +178,9 @@ impl Run {
             failures::evaluation(value.as_str(), &error, failures::site_changed)
         })?;
         self.secrets.redact_value(&mut output);
-        match self.recipe.output_problem(&output) {
+        let problem =
+            self.recipe.output_problem(&output).map_err(|_| failures::schema_too_costly())?;
+        match problem.or_else(|| self.recipe.hollow_output(&output).filter(|_| !self.has_gaps)) {
             Some(problem) => Err(failures::site_changed(&problem)),
             None => Ok(Progress::Done(Outcome { output, truncated: self.truncated })),
         }
@@ -196,6 +209,7 @@ impl Run {
         if let Some(when) = &step.when
             && !is_truthy(&self.evaluate(when, blame)?)
         {
+            self.has_gaps = true;
             self.finish(position, Value::Null);
             return Ok(());
         }

@@ -60,17 +60,21 @@ impl Run {
             return Ok(flight.http.clone());
         }
         for token in unfilled {
-            let value =
-                page(&token).ok_or_else(|| login_required(&self.recipe.site, &self.target))?;
+            let value = match page(&token) {
+                Some(value) => value,
+                None if self.recipe.tokens[&token.name].optional => continue,
+                None => return Err(login_required(&self.recipe.site, &self.target)),
+            };
+            self.page_secrets.add(&value);
             self.secrets.add(&value);
             flight.holes.insert(hole_of(&token.name), value.into());
         }
         let step = &self.recipe.steps[flight.step];
         flight.http = request::build(&step.request, &self.target, &flight.holes)
             .map_err(|cause| blame(&self.recipe, step, &self.secrets.redact_text(&cause)))?;
-        let http = flight.http.clone();
-        self.redact_what_was_read();
-        Ok(http)
+        // What is still marked is an optional token that the page lacks.
+        flight.http.headers.retain(|(_, value)| !value.contains(MARK));
+        Ok(flight.http.clone())
     }
 
     /// Builds a request that is sure to be sent with all that is known of it, so that a param
@@ -101,7 +105,12 @@ impl Run {
             let mark = format!("{MARK}{number:06}");
             marks.add(&mark);
             marked.insert(hole_of(name), mark.into());
-            unfilled.extend(PageToken::new(name, token, &given).map_err(|cause| blame(&cause))?);
+            unfilled.extend(PageToken::new(name, token, &given));
+            if let Some((_, key)) = token.in_page() {
+                key.fill_text(&given).map_err(|cause| blame(&cause))?;
+                let own = key.holes().map(|hole| (hole.to_string(), given[hole.as_str()].clone()));
+                self.name_holes.extend(own);
+            }
             match (&token.step, self.tokens.get(*name)) {
                 (Some(source), None) => return Err(failures::missing_token(name, source)),
                 (_, Some(Value::String(text))) if text.contains(REDACTED) && !self.is_replay => {

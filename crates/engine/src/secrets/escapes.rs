@@ -2,6 +2,22 @@
 
 use std::ops::Range;
 
+/// The names of the signs that tokens hold.
+const ENTITIES: [(&str, char); 12] = [
+    ("amp", '&'),
+    ("lt", '<'),
+    ("gt", '>'),
+    ("quot", '"'),
+    ("apos", '\''),
+    ("plus", '+'),
+    ("sol", '/'),
+    ("bsol", '\\'),
+    ("equals", '='),
+    ("colon", ':'),
+    ("period", '.'),
+    ("lowbar", '_'),
+];
+
 /// Takes off one layer. `None` if there is no escape.
 pub(super) fn unescape(text: &[u8]) -> Option<Vec<u8>> {
     let (mut decoded, mut done) = (Vec::new(), 0);
@@ -28,6 +44,7 @@ pub(super) fn move_to_escaped(places: &mut [Range<usize>], text: &[u8]) {
 enum Meaning {
     Byte(u8),
     Letter(char),
+    Nothing,
 }
 
 impl Meaning {
@@ -35,6 +52,7 @@ impl Meaning {
         let mut bytes = [0; 4];
         let length = match self {
             Self::Letter(letter) => letter.encode_utf8(&mut bytes).len(),
+            Self::Nothing => 0,
             Self::Byte(byte) => {
                 bytes[0] = byte;
                 1
@@ -44,12 +62,13 @@ impl Meaning {
     }
 }
 
-/// Those of JSON, JavaScript, URLs, HTML and XML.
+/// Those of JSON, JavaScript, URLs, HTML and XML, and the zero bytes of UTF-16.
 fn escapes(text: &[u8]) -> impl Iterator<Item = (Range<usize>, Meaning)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
-            let start = at + memchr::memchr3(b'\\', b'%', b'&', &text[at..])?;
+            let start =
+                at + text[at..].iter().position(|byte| matches!(byte, b'\\' | b'%' | b'&' | 0))?;
             let escape = escape_at(&text[start..]);
             at = start + escape.map_or(1, |(length, _)| length);
             if let Some((_, meaning)) = escape {
@@ -68,6 +87,7 @@ fn escape_at(text: &[u8]) -> Option<(usize, Meaning)> {
     let hex = |place: Range<usize>| number(text.get(place)?, 16);
     let letter = |length, code| Some((length, Meaning::Letter(char::from_u32(code)?)));
     match text {
+        [0, ..] => Some((1, Meaning::Nothing)),
         [b'%', ..] => Some((3, Meaning::Byte(u8::try_from(hex(1..3)?).ok()?))),
         [b'\\', b'x', ..] => letter(4, hex(2..4)?),
         [b'\\', b'u', ..] => match (hex(2..6)?, text.get(6..8), hex(8..12)) {
@@ -83,14 +103,9 @@ fn escape_at(text: &[u8]) -> Option<(usize, Meaning)> {
         [b'&', rest @ ..] => {
             let name = &rest[..rest.iter().take(9).position(|byte| *byte == b';')?];
             let code = match name {
-                b"amp" => '&'.into(),
-                b"lt" => '<'.into(),
-                b"gt" => '>'.into(),
-                b"quot" => '"'.into(),
-                b"apos" => '\''.into(),
                 [b'#', b'x' | b'X', digits @ ..] if !digits.is_empty() => number(digits, 16)?,
                 [b'#', digits @ ..] if !digits.is_empty() => number(digits, 10)?,
-                _ => return None,
+                _ => ENTITIES.iter().find(|(known, _)| known.as_bytes() == name)?.1.into(),
             };
             letter(name.len() + 2, code)
         }

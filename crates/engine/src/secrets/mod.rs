@@ -29,14 +29,17 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn add(&mut self, value: &str) {
+        // A cookie may have quotes that the site drops.
+        let value =
+            value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(value);
         if value.len() < SHORTEST || REDACTED.contains(value) {
             return;
         }
         // Decoding a layer of the text also decodes what only looks like an escape in the value.
         let decoded = std::iter::successors(Some(value.as_bytes().to_vec()), |text| unescape(text));
         let in_forms = [value.replace(' ', "+"), value.replace('+', " ")].map(String::into_bytes);
-        let in_utf16 = value.bytes().flat_map(|byte| [0, byte]).skip(1).collect();
-        for spelling in decoded.take(LAYERS + 1).chain(in_forms).chain([in_utf16]) {
+        let in_latin1: Option<Vec<u8>> = value.chars().map(|c| u8::try_from(c).ok()).collect();
+        for spelling in decoded.take(LAYERS + 1).chain(in_forms).chain(in_latin1) {
             if spelling.len() >= SHORTEST && !self.spellings.contains(&spelling) {
                 self.spellings.push(spelling);
             }
@@ -56,7 +59,8 @@ impl Secrets {
         for place in found {
             redacted.extend(&text[done..place.start]);
             if text[place.clone()].contains(&0) {
-                redacted.extend(REDACTED.bytes().flat_map(|byte| [0, byte]).skip(1));
+                let in_utf16 = REDACTED.bytes().flat_map(|byte| [0, byte]);
+                redacted.extend(in_utf16.skip(usize::from(text[place.start] != 0)));
             } else {
                 redacted.extend(REDACTED.as_bytes());
             }

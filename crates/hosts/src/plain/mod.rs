@@ -39,7 +39,9 @@ pub fn run(recipe: &Arc<Recipe>, target: &Target, params: Value, now: Timestamp)
     let needs_cookies = recipe.tokens.values().any(|token| token.cookie.is_some());
     let opened = if needs_cookies { tab.open(target, &mut start_page) } else { Ok(()) };
     let tab = Arc::new(tab);
+    tab.show_cookies(&mut run);
     let result = opened.and_then(|()| drive(&mut run, &tab, deadline));
+    start_page.iter_mut().for_each(|load| load.url = run.redact(&load.url));
     let result = result.map_err(|failure| Failure {
         message: run.redact(&failure.message) + hint(failure.code),
         ..failure
@@ -93,7 +95,10 @@ fn drive(run: &mut Run, tab: &Arc<Tab>, deadline: Instant) -> Result<Finished, F
             under_way += 1;
         }
         match answers.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok((id, Ok(response))) => run.handle(id, &response)?,
+            Ok((id, Ok(response))) => {
+                tab.show_cookies(run);
+                run.handle(id, &response)?;
+            }
             Ok((_, Err(failure))) if Instant::now() < deadline => return Err(failure),
             _ => return Err(run.out_of_time()),
         }

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use url::{Position, Url};
-use wield_engine::{PageToken, Response, Store};
+use wield_engine::{PageToken, Response, Run, Store};
 use wield_recipe::format::{Credentials, Site};
 use wield_recipe::request::HttpRequest;
 use wield_recipe::{ErrorCode, Failure, Target};
@@ -60,6 +60,11 @@ impl Tab {
             Store::Cookie => token.read(self.jar().readable_by(&self.page)),
             _ => None,
         }
+    }
+
+    /// So that the run redacts its cookie tokens, also those that it has not sent.
+    pub fn show_cookies(&self, run: &mut Run) {
+        run.note_page(Store::Cookie, self.jar().readable_by(&self.page));
     }
 
     pub fn take_credentials(&self) -> crate::Credentials {

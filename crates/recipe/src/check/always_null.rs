@@ -1,16 +1,26 @@
 //! Warns of a member that a known name never has. Reading one is allowed, and never meant.
 
 use super::{Checker, MOST_CHECKED_STEPS};
-use crate::expression::Reference;
+use crate::expression::{Expression, Reference};
 use crate::problem::{Fault, Path, quoted};
 
 impl Checker<'_> {
+    pub(super) fn doubts(&self, expression: &Expression, sees_the_run: bool) -> Vec<Fault> {
+        let is_of_the_run = |root: &str, member: &str| match root {
+            "params" => self.file.params["properties"].get(member).is_some(),
+            "steps" => self.file.steps.iter().take(MOST_CHECKED_STEPS).any(|it| it.id == member),
+            _ => (root, member) == ("site", "url"),
+        };
+        let is_wanted = self.findings.wants_warnings();
+        if is_wanted { expression.doubts(sees_the_run, is_of_the_run) } else { Vec::new() }
+    }
+
     pub(super) fn always_null(&self, reference: &Reference, position: usize) -> Option<Fault> {
         let names: Vec<&str> = reference.names().iter().map(String::as_str).collect();
         let extracted = |position: usize| {
             let step = self.file.steps.get(position)?;
             let is_read = || self.findings.is_read(&Path::step(position).field("extract"));
-            is_read().then(|| step.extract.names().map(|(_, name)| name).collect())
+            is_read().then(|| step.extract.names().collect())
         };
         let (length, known): (usize, Vec<&str>) = match names[..] {
             ["site", _, ..] => (2, vec!["url"]),

@@ -1,5 +1,7 @@
 //! That each expression reads only what exists where it stands.
 
+use std::collections::HashSet;
+
 use super::{Checker, MOST_CHECKED_STEPS};
 use crate::expression::{Expression, Reference};
 use crate::format::Step;
@@ -21,11 +23,15 @@ impl Checker<'_> {
         let is_unread = |field| !self.findings.is_read(&path.field(field));
         names.extend((step.for_each.is_some() || is_unread("for_each")).then_some("item"));
         names.extend((step.paginate.is_some() || is_unread("paginate")).then_some("page"));
+        let headers = path.fields("request.headers");
         for placed in step.request.templates(&path.field("request")) {
-            let mut seen = std::collections::HashSet::new();
+            let is_in_header = !placed.is_name && placed.path.starts_with(&headers);
+            let mut seen = HashSet::new();
             for hole in placed.template.holes().filter(|hole| seen.insert(hole.as_str())) {
                 let faults = match hole.token_name() {
-                    Some(name) => Vec::from_iter(self.token_fault(name, position).map(error)),
+                    Some(name) => {
+                        Vec::from_iter(self.token_fault(name, position, is_in_header).map(error))
+                    }
                     None => self.faults(hole, &names, position),
                 };
                 for (severity, fault) in faults {
@@ -93,6 +99,9 @@ impl Checker<'_> {
         if !self.findings.is_full() {
             let faults = reader.call_faults(&mut self.findings.patterns);
             faults.into_iter().for_each(|fault| self.findings.error(path, fault));
+            self.doubts(reader, false)
+                .into_iter()
+                .for_each(|fault| self.findings.warn(path, fault));
         }
     }
 
@@ -113,6 +122,7 @@ impl Checker<'_> {
         let idle = references().filter(|_| self.findings.wants_warnings());
         let idle = idle.filter(|one| one.root().is_some_and(|root| names.contains(&root)));
         let idle = idle.filter_map(|one| self.always_null(one, position));
+        let idle = idle.chain(self.doubts(expression, true));
         let warnings = idle.take(MOST_IN_ONE).map(|fault| (Severity::Warning, fault));
         for found in dangling.take(MOST_IN_ONE).map(error).chain(warnings) {
             if faults.iter().all(|(_, other)| other.cause != found.1.cause) {

@@ -8,7 +8,7 @@ use crate::format::{Method, Request, Step};
 use crate::problem::{Fault, Path, quoted};
 use crate::request::{self, graphql};
 use crate::target::Target;
-use crate::template::{Members, Shape, Template};
+use crate::template::{Members, Part, Shape, Template};
 
 impl Checker<'_> {
     pub(super) fn request(&mut self, position: usize, step: &Step) {
@@ -70,8 +70,12 @@ impl Checker<'_> {
             Ok(url) if url.starts_with('/') => return None,
             Ok(url) => url,
             Err(cause) => {
-                let fix =
-                    "Write the origin and the path, percent-encoded. The rest goes in `query`.";
+                let fix = match request.url.parts().first() {
+                    Some(Part::Hole(_)) => "Start with `/`: a path is appended to `site.url`.",
+                    _ => {
+                        "Write the origin and the path, percent-encoded. The rest goes in `query`."
+                    }
+                };
                 self.findings.error(path, Fault::new("invalid_url", cause, fix));
                 return None;
             }
@@ -156,7 +160,10 @@ impl Checker<'_> {
             }
             _ => {}
         }
-        let is_endpoint = request.url.as_str().to_ascii_lowercase().contains("graphql");
+        let url = request.url.as_str().to_ascii_lowercase();
+        let last_segment =
+            url.split('?').next().and_then(|path| path.split('/').rfind(|it| !it.is_empty()));
+        let is_endpoint = last_segment.is_some_and(|name| name.starts_with("graphql"));
         let mut documents = Vec::new();
         for (path, members) in objects {
             let Some(Shape::Text(document)) = members.get("query") else { continue };
@@ -164,7 +171,12 @@ impl Checker<'_> {
                 ["variables", "operationName"].iter().any(|kin| members.get(kin).is_some());
             documents.push((path.field("query"), document, is_endpoint || has_kin));
         }
-        documents.extend(request.text.iter().map(|text| (path.field("text"), text, false)));
+        // Too much other text starts with a brace.
+        let text = request
+            .text
+            .iter()
+            .filter(|text| is_endpoint || !text.as_str().trim_start().starts_with('{'));
+        documents.extend(text.map(|text| (path.field("text"), text, false)));
         for (path, document, is_surely) in documents {
             let Some(hole) = document.holes().next() else { continue };
             if is_surely || graphql::is_document(&document.with_each_hole("x")) {

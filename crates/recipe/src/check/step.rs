@@ -62,10 +62,10 @@ impl Checker<'_> {
     fn extract(&mut self, path: &Path, step: &Step) {
         let extract = &step.extract;
         let mut names = HashSet::new();
-        for (kind, name) in extract.names().filter(|(_, name)| !names.insert(*name)) {
+        for (name, reader) in extract.readers().filter(|(name, _)| !names.insert(*name)) {
             let cause = format!("the step extracts {} twice", quoted(name));
             let fault = Fault::new("invalid_value", cause, "Rename one: all land in one object.");
-            self.findings.error(&path.field(kind).field(name), fault.in_name(true));
+            self.findings.error(&path.field(reader.kind()).field(name), fault.in_name(true));
         }
         for (name, header) in &extract.headers {
             self.require(
@@ -75,14 +75,20 @@ impl Checker<'_> {
                 "Write the name alone, such as X-Total-Count.",
             );
         }
-        self.markup(&path.field("html"), &extract.html, false);
-        self.markup(&path.field("xml"), &extract.xml, false);
+        self.markup(&path.field("html"), &extract.html, false, false);
+        self.markup(&path.field("xml"), &extract.xml, true, false);
         for (name, reader) in &extract.embedded_json {
             self.embedded_json(&path.field("embedded_json").field(name), reader);
         }
     }
 
-    fn markup(&mut self, path: &Path, readers: &IndexMap<String, MarkupReader>, is_inner: bool) {
+    fn markup(
+        &mut self,
+        path: &Path,
+        readers: &IndexMap<String, MarkupReader>,
+        is_xml: bool,
+        is_inner: bool,
+    ) {
         for (name, reader) in readers {
             let path = path.field(name);
             if reader.select.is_none() && !is_inner {
@@ -90,6 +96,12 @@ impl Checker<'_> {
                 let fault = Fault::new("missing_field", "missing field `select`", fix);
                 self.findings.error(&path.field("select"), fault);
             }
+            self.require(
+                !is_xml || reader.select.as_ref().is_none_or(|it| !it.as_str().contains("\\:")),
+                &path,
+                "XML names match without their prefix",
+                "Leave the prefix out.",
+            );
             let Some(fields) = &reader.fields else { continue };
             self.require(
                 reader.attr.is_none(),
@@ -97,7 +109,7 @@ impl Checker<'_> {
                 "a reader has `attr` or `fields`, not both",
                 "Read the attribute inside `fields`, with a reader that has no `select`.",
             );
-            self.markup(&path.field("fields"), fields, true);
+            self.markup(&path.field("fields"), fields, is_xml, true);
         }
     }
 

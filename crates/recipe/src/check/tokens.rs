@@ -60,6 +60,12 @@ impl Checker<'_> {
             "it reads inside a stored value, which a step's token has not",
             "Remove it, and let the step's reader pick the value.",
         );
+        self.require(
+            !token.optional,
+            &path.field("optional"),
+            "only a token from the page can be optional",
+            "Remove it, and use `when` on the step that needs the token.",
+        );
         let (Some(id), Some(field)) = (&token.step, &token.field) else {
             let fix = "Give the step's id, and the name under which it extracts the token.";
             return self.require(false, path, "`step` and `field` go together", fix);
@@ -74,7 +80,7 @@ impl Checker<'_> {
             }
             return;
         };
-        let names = || steps[position].extract.names().map(|(_, name)| name);
+        let names = || steps[position].extract.names();
         let is_read = self.findings.is_read(&Path::step(position).field("extract"));
         if is_read && names().all(|name| name != field) {
             let cause = format!("step {} extracts no {}", quoted(id), quoted(field));
@@ -85,7 +91,12 @@ impl Checker<'_> {
     }
 
     /// What is wrong with the hole `tokens.NAME` in the step at `position`.
-    pub(super) fn token_fault(&self, name: &str, position: usize) -> Option<Fault> {
+    pub(super) fn token_fault(
+        &self,
+        name: &str,
+        position: usize,
+        is_in_header: bool,
+    ) -> Option<Fault> {
         let Some(token) = self.file.tokens.get(name) else {
             let cause = format!("there is no token {}", quoted(name));
             let known = self.file.tokens.keys().map(String::as_str);
@@ -93,6 +104,10 @@ impl Checker<'_> {
                 Fault::unknown("unknown_token", cause, name, known, "Declare it in `tokens`.");
             return (!self.file.tokens.is_empty() || self.is_read("tokens")).then_some(fault);
         };
+        if token.optional && !is_in_header {
+            let cause = "an optional token stands only in the value of a header";
+            return Some(Fault::new("token_read", cause, "Remove `optional`.").on_word(name));
+        }
         let holes = || token.in_page().into_iter().flat_map(|(_, key)| key.holes());
         let mut later = self.file.steps.iter().take(MOST_CHECKED_STEPS).skip(position);
         let needed = later.find(|step| {

@@ -33,24 +33,28 @@ impl Budget {
         self.spend(OPERATION_COST)
     }
 
-    /// Pays for copying or comparing all of `value`.
+    /// Pays for holding or comparing all of `value`.
     pub fn visit(&mut self, value: &Value) -> Result<(), EvaluationError> {
-        self.visit_at(value, 0)
+        self.visit_at::<false>(value, 0)
     }
 
-    fn visit_at(&mut self, value: &Value, depth: usize) -> Result<(), EvaluationError> {
+    fn visit_at<const COPIES: bool>(
+        &mut self,
+        value: &Value,
+        depth: usize,
+    ) -> Result<(), EvaluationError> {
         if depth > limits::NESTING {
             return Err(EvaluationError::TooDeep);
         }
-        self.spend(VALUE_COST)?;
+        self.spend(VALUE_COST + if COPIES { spare_room(value) } else { 0 })?;
         match value {
             Value::String(text) => self.spend(text.len()),
             Value::Array(elements) => {
-                elements.iter().try_for_each(|element| self.visit_at(element, depth + 1))
+                elements.iter().try_for_each(|element| self.visit_at::<COPIES>(element, depth + 1))
             }
             Value::Object(members) => members.iter().try_for_each(|(name, member)| {
                 self.name(name)?;
-                self.visit_at(member, depth + 1)
+                self.visit_at::<COPIES>(member, depth + 1)
             }),
             _ => Ok(()),
         }
@@ -62,7 +66,7 @@ impl Budget {
     }
 
     pub fn copy(&mut self, value: &Value) -> Result<Value, EvaluationError> {
-        self.visit(value)?;
+        self.visit_at::<true>(value, 0)?;
         Ok(value.clone())
     }
 
@@ -72,5 +76,19 @@ impl Budget {
             Cow::Borrowed(value) => self.copy(value),
             Cow::Owned(value) => self.spend(VALUE_COST).map(|()| value),
         }
+    }
+}
+
+/// What a copy takes beyond its contents: an allocation's own bytes, and an object's empty places.
+fn spare_room(value: &Value) -> usize {
+    const ALLOCATION: usize = 24;
+    const PLACE: usize = VALUE_COST + 32;
+    match value {
+        Value::String(_) | Value::Array(_) => ALLOCATION,
+        Value::Object(members) if !members.is_empty() => {
+            let places = (members.len() + 1).next_power_of_two().max(4);
+            4 * ALLOCATION + (places - 1 - members.len()) * PLACE
+        }
+        _ => 0,
     }
 }

@@ -6,6 +6,7 @@
 mod budget;
 mod certainty;
 mod consume;
+mod doubts;
 mod evaluate;
 mod functions;
 mod operands;
@@ -88,9 +89,9 @@ impl Expression {
         evaluate::evaluate(&self.ast, data)
     }
 
-    /// Whether the value is neither false nor empty.
+    /// Whether the value is neither false, nor empty, nor the 0 of `{"ok": 0}`.
     pub fn holds(&self, data: &Value) -> Result<bool, EvaluationError> {
-        Ok(is_truthy(&self.evaluate(data)?))
+        self.evaluate(data).map(|value| is_truthy(&value) && value.as_f64() != Some(0.0))
     }
 
     /// What it reads from the value that it is evaluated on.
@@ -107,7 +108,7 @@ impl Expression {
     pub(crate) fn call_faults(&self, patterns_compiled: &mut usize) -> Vec<Fault> {
         let (mut faults, mut unknown) = (Vec::new(), Vec::new());
         let mut nodes = vec![&self.ast];
-        while let Some(node) = nodes.pop().filter(|_| faults.len() < MOST_CALL_FAULTS) {
+        while let Some(node) = nodes.pop().filter(|_| faults.len() < MOST_FAULTS) {
             nodes.extend(children(node).into_iter().rev());
             let Ast::Function { name, args, .. } = node else { continue };
             if functions::names().all(|known| known != name) {
@@ -133,7 +134,7 @@ impl Expression {
     }
 }
 
-const MOST_CALL_FAULTS: usize = 20;
+const MOST_FAULTS: usize = 20;
 
 impl FromStr for Expression {
     type Err = String;

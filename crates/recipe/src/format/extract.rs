@@ -1,5 +1,7 @@
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema};
+use scraper::selector::{Parser, Simple};
+use selectors::parser::{ParseRelative, SelectorList};
 use serde_json::json;
 
 use crate::expression::Expression;
@@ -84,7 +86,7 @@ pub struct RegexReader {
 #[schemars(with = "String", inline)]
 pub struct Selector {
     source: String,
-    css: scraper::Selector,
+    css: SelectorList<Simple>,
 }
 
 /// The keywords about members say nothing of a string, so only the type has to widen.
@@ -92,18 +94,53 @@ fn or_a_string(schema: &mut Schema) {
     schema.insert("type".to_owned(), json!(["string", "object"]));
 }
 
+/// One of a step's readers.
+#[derive(Clone, Copy, Debug)]
+pub enum Reader<'a> {
+    Json(&'a Expression),
+    Html(&'a MarkupReader),
+    Xml(&'a MarkupReader),
+    Csv(&'a Expression),
+    EmbeddedJson(&'a EmbeddedJson),
+    Regex(&'a RegexReader),
+    Header(&'a str),
+}
+
 impl Extract {
-    /// Each name with the member that holds it, in the order in which they land in `steps.ID`.
-    pub fn names(&self) -> impl Iterator<Item = (&'static str, &str)> {
+    /// Each with its name, in the order in which they land in `steps.ID`.
+    pub fn readers(&self) -> impl Iterator<Item = (&str, Reader<'_>)> {
         fn of<'a, T>(
-            kind: &'static str,
-            readers: &'a IndexMap<String, T>,
-        ) -> impl Iterator<Item = (&'static str, &'a str)> {
-            readers.keys().map(move |name| (kind, name.as_str()))
+            named: &'a IndexMap<String, T>,
+            kind: fn(&'a T) -> Reader<'a>,
+        ) -> impl Iterator<Item = (&'a str, Reader<'a>)> {
+            named.iter().map(move |(name, reader)| (name.as_str(), kind(reader)))
         }
-        (of("json", &self.json).chain(of("html", &self.html)).chain(of("xml", &self.xml)))
-            .chain(of("csv", &self.csv).chain(of("embedded_json", &self.embedded_json)))
-            .chain(of("regex", &self.regex).chain(of("headers", &self.headers)))
+        of(&self.json, Reader::Json)
+            .chain(of(&self.html, Reader::Html))
+            .chain(of(&self.xml, Reader::Xml))
+            .chain(of(&self.csv, Reader::Csv))
+            .chain(of(&self.embedded_json, Reader::EmbeddedJson))
+            .chain(of(&self.regex, Reader::Regex))
+            .chain(of(&self.headers, |name| Reader::Header(name)))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.readers().map(|(name, _)| name)
+    }
+}
+
+impl Reader<'_> {
+    /// The member of `extract` that holds it.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Json(_) => "json",
+            Self::Html(_) => "html",
+            Self::Xml(_) => "xml",
+            Self::Csv(_) => "csv",
+            Self::EmbeddedJson(_) => "embedded_json",
+            Self::Regex(_) => "regex",
+            Self::Header(_) => "headers",
+        }
     }
 }
 
@@ -126,7 +163,8 @@ impl Selector {
             }
             _ => "Check its brackets, and quote attribute values, as in `a[href='/x']`.",
         };
-        let css = scraper::Selector::parse(source);
+        let css =
+            SelectorList::parse(&Parser, &mut cssparser::Parser::new(source), ParseRelative::No);
         let css = css.map_err(|_| invalid("is not a CSS selector that Wield knows", fix))?;
         Ok(Self { source: source.to_owned(), css })
     }
@@ -135,7 +173,7 @@ impl Selector {
         &self.source
     }
 
-    pub fn css(&self) -> &scraper::Selector {
+    pub fn css(&self) -> &SelectorList<Simple> {
         &self.css
     }
 }

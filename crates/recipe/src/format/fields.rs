@@ -103,7 +103,8 @@ impl<'a> Node<'a> {
         within.and_then(|number| T::try_from(number as u32).ok()).unwrap_or_else(|| {
             match self.value {
                 Value::Number(number) => {
-                    let fix = format!("Write a smaller or whole number, from {least}.");
+                    let fix =
+                        format!("Write a whole number from {least}, of a size that fits here.");
                     self.fail(Fault::new(
                         "invalid_value",
                         format!("{number} is not allowed here"),

@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use extract::{EmbeddedJson, Extract, MarkupReader, RegexReader, Selector};
+pub use extract::{EmbeddedJson, Extract, MarkupReader, Reader, RegexReader, Selector};
 pub(crate) use fields::read;
 pub use step::{Credentials, Expect, Method, Paginate, Request, Step};
 
@@ -133,6 +133,9 @@ pub struct Token {
     pub session_storage: Option<Template>,
     /// Names with dots between them, which lead to the token inside stored JSON.
     pub path: Option<String>,
+    /// If the page lacks it, each header that holds it is left out. It stands nowhere else.
+    #[schemars(default)]
+    pub optional: bool,
     /// The step that extracts the token.
     pub step: Option<String>,
     /// The name under which that step extracts it.

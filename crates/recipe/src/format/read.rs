@@ -59,6 +59,7 @@ impl Read for Token {
             local_storage: fields.optional("local_storage"),
             session_storage: fields.optional("session_storage"),
             path: fields.optional("path"),
+            optional: fields.or_default("optional"),
             step: fields.optional("step"),
             field: fields.optional("field"),
         })

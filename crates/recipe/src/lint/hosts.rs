@@ -9,6 +9,9 @@ use crate::problem::{Path, quoted};
 
 impl Linter<'_> {
     pub(super) fn hosts(&mut self) {
+        if !["site.origin", "site.origins"].iter().all(|it| self.findings.is_read(&Path::of(it))) {
+            return;
+        }
         let site = &self.file.site;
         let used: Vec<Origin> = self.steps().filter_map(|(_, step)| named_origin(step)).collect();
         let are_urls_read =

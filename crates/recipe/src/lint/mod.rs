@@ -2,13 +2,14 @@
 
 mod hosts;
 mod secrets;
+mod steps;
 
 use serde_json::Value;
 
 use crate::check::MOST_CHECKED_STEPS;
-use crate::format::{Method, RecipeFile, Step};
-use crate::problem::{Fault, Findings, Path, Severity, quoted};
-use crate::schema::Schema;
+use crate::format::{RecipeFile, Step};
+use crate::problem::{Fault, Findings, Path, quoted};
+use crate::schema::{Schema, each_part};
 use crate::template::Holes;
 
 /// `json` is the whole file, and `params` its schema if that compiled.
@@ -20,11 +21,13 @@ pub(crate) fn all(
 ) {
     let mut linter = Linter { file, findings };
     linter.hosts();
-    linter.post_reads();
+    linter.each_step();
+    linter.keywords("params", &file.params);
+    linter.keywords("output.schema", &file.output.schema);
     linter.params();
     params.iter().for_each(|schema| linter.example_params(schema));
     linter.checks();
-    linter.terms();
+    linter.words_for_people();
     linter.secrets(json);
 }
 
@@ -55,23 +58,31 @@ impl<'a> Linter<'a> {
         })
     }
 
-    fn post_reads(&mut self) {
-        for (path, step) in self.steps() {
-            if step.request.method != Method::Post || step.write {
-                continue;
+    /// JSON Schema ignores a keyword that it does not know.
+    fn keywords(&mut self, field: &str, schema: &Value) {
+        const KNOWN: &str = "type enum const default examples description title format pattern \
+            minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength items \
+            prefixItems minItems maxItems uniqueItems contains minContains maxContains properties \
+            required additionalProperties patternProperties propertyNames minProperties \
+            maxProperties dependentRequired dependentSchemas unevaluatedProperties \
+            unevaluatedItems allOf anyOf oneOf not if then else deprecated readOnly writeOnly \
+            contentEncoding contentMediaType contentSchema definitions";
+        each_part(&mut schema.clone(), &Path::of(field), &mut |part, path| {
+            let is_known =
+                |name: &&String| name.starts_with('$') || KNOWN.split(' ').any(|it| it == *name);
+            for name in part.keys().filter(|name| !is_known(name)) {
+                let is_slip =
+                    |known: &&str| name.len() > 3 && strsim::damerau_levenshtein(name, known) == 1;
+                let Some(meant) =
+                    KNOWN.split(' ').filter(|it| it.len().abs_diff(name.len()) <= 1).find(is_slip)
+                else {
+                    continue;
+                };
+                let cause = format!("JSON Schema has no keyword {}, and ignores it", quoted(name));
+                let fault = Fault::new("no_effect", cause, format!("Did you mean `{meant}`?"));
+                self.findings.warn(&path.field(name), fault.in_name(true));
             }
-            let path = path.fields("request.method");
-            let cause = format!("step {} is a POST that claims only to read", quoted(&step.id));
-            let url = step.request.url.as_str();
-            if self.notes_mention("post") || url.len() > 1 && self.notes_mention(url) {
-                let fix = "`provenance.notes` explains it. A reviewer confirms that.";
-                self.findings.add(Severity::Note, &path, Fault::new("post_read", cause, fix));
-            } else {
-                let fix = "Say in `provenance.notes` why this POST changes nothing, or mark it \
-                           with \"write\": true.";
-                self.warn("post_read", &path, cause, fix);
-            }
-        }
+        });
     }
 
     fn params(&mut self) {
@@ -158,7 +169,16 @@ impl<'a> Linter<'a> {
         }
     }
 
-    fn terms(&mut self) {
+    fn words_for_people(&mut self) {
+        if self.file.description.trim().is_empty() {
+            let fix = "Say what comes back and what is dropped: an agent chooses by it.";
+            self.warn(
+                "no_description",
+                &Path::of("description"),
+                "the recipe has no `description`",
+                fix,
+            );
+        }
         if self.file.tos.as_ref().is_none_or(|tos| tos.notes.trim().is_empty()) {
             self.warn(
                 "no_terms",

@@ -23,7 +23,7 @@ static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let names = "authorization|auth$|key$|secret|passw|token|session|[cx]srf|nonce|signature|^sid$";
+    let names = "authorization|auth$|key$|secret|passw|token(s?$|[_-])|session|[cx]srf|nonce|signature|^sid$";
     Regex::new(&format!("(?i-u){names}")).expect("a test compiles it")
 });
 

@@ -21,7 +21,7 @@ pub fn sends_mutation(request: &HttpRequest) -> bool {
         let mut parts = parts.by_ref().filter_map(|part| part.split_once("\"\r\n\r\n"));
         in_json(body)
             || in_fields(body)
-            || is_document(body) && is_mutation(body)
+            || is_mutation(body)
             || parts.any(|(head, text)| {
                 head.ends_with("name=\"query") && is_mutation(text)
                     || head.ends_with("name=\"operations") && in_json(text)
@@ -35,35 +35,56 @@ fn holds_mutation(operation: &Value) -> bool {
     operation["query"].as_str().is_some_and(is_mutation)
 }
 
-/// Whether it starts as a document does, and selects something. JSON and plain words do not.
+/// Whether it starts as a document does. JSON, PromQL and plain words do not.
 pub(crate) fn is_document(text: &str) -> bool {
-    let is_name = |word: &str| word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    match words(text).take(3).collect::<Vec<_>>()[..] {
-        ["{", field, ..] => is_name(field) || field == ".",
-        ["query" | "mutation" | "subscription", "{" | "(" | "@", ..]
-        | ["query" | "mutation" | "subscription", _, "{" | "(" | "@"]
-        | ["fragment", _, "on"] => text.contains('{'),
+    let words: Vec<&str> = words(text).collect();
+    let is_name = |word: &str| word.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+    let is_in_query =
+        |word: &&str| is_name(word) || word.starts_with('"') || "{}()[]:$@.-+".contains(word);
+    match words[..] {
+        ["{", field, .., "}"] => (is_name(field) || field == ".") && words.iter().all(is_in_query),
+        ["query" | "mutation" | "subscription", ..] => starts_operation(&words),
+        ["fragment", _, "on", ..] => words.contains(&"{"),
         _ => false,
     }
 }
 
+/// Whether the keyword that `words` starts with is followed as an operation's is.
+fn starts_operation(words: &[&str]) -> bool {
+    let goes_on = |rest: &[&str]| match rest {
+        ["{" | "@", _, ..] => true,
+        ["(", first, ..] => first.starts_with(['$', '"']),
+        _ => false,
+    };
+    [1, 2].iter().any(|skipped| words.get(*skipped..).is_some_and(goes_on))
+}
+
 fn is_mutation(text: &str) -> bool {
-    let (mut depth, mut starts_definition) = (0_usize, true);
-    is_document(text)
-        && words(text).any(|word| {
-            let is_keyword = starts_definition && word == "mutation";
-            match word {
-                "{" | "(" => depth += 1,
-                "}" | ")" => depth = depth.saturating_sub(1),
-                _ => {}
+    if !text.contains("mutation") {
+        return false;
+    }
+    let (mut words, mut depth, mut starts_definition) = (words(text), 0_usize, true);
+    while let Some(word) = words.next() {
+        if starts_definition && word == "mutation" {
+            let start: Vec<&str> = [word].into_iter().chain(words.clone().take(3)).collect();
+            if starts_operation(&start) {
+                return true;
             }
-            starts_definition = depth == 0 && word == "}";
-            is_keyword
-        })
+        }
+        match word {
+            "{" | "(" => depth += 1,
+            "}" | ")" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        // A definition may have a description before it.
+        starts_definition =
+            depth == 0 && (word == "}" || starts_definition && word.starts_with('"'));
+    }
+    false
 }
 
 /// Names, strings and single signs, without comments, commas and blanks.
-fn words(mut rest: &str) -> impl Iterator<Item = &str> {
+fn words(mut rest: &str) -> impl Iterator<Item = &str> + Clone {
     let is_letter = |c: char| c.is_alphanumeric() || c == '_';
     let next = move || {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',' || c == '\u{feff}');

@@ -20,6 +20,7 @@ pub fn example() -> Value {
         "version": 1,
         "site": {"id": "shop.example", "name": "Läden", "origin": "https://shop.example", "origins": ["https://shop.example"]},
         "task": "Search",
+        "description": "What was found.",
         "effect": "read",
         "requires_login": false,
         "params": {

@@ -35,7 +35,7 @@ pub struct Launch<'a> {
 pub struct RunningBrowser {
     child: Child,
     client: Client,
-    bridges_before: Vec<u32>,
+    bridges_before: Vec<Option<u32>>,
     pipe: Option<DebuggingPipe>,
 }
 

@@ -46,6 +46,7 @@ fn request(request: &Request) -> String {
         Some((status, time)) => line(4, &format!("{status} in {time} ms")),
         None => line(4, "no usable answer"),
     };
+    shown.extend(request.answer.map(|text| line(4, &format!("answered {text}"))));
     let values = request.extracted.and_then(Value::as_object).into_iter().flatten();
     shown.extend(values.map(|(name, value)| line(4, &format!("{name} = {}", brief(value)))));
     shown

@@ -45,6 +45,9 @@ pub struct Request<'a> {
     pub status: Option<u16>,
     pub time_ms: Option<u128>,
     pub extracted: Option<&'a Value>,
+    /// How the last answer of a failed run starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<&'a str>,
 }
 
 impl Trial {
@@ -57,6 +60,7 @@ impl Trial {
             status: load.answer.map(|(status, _)| status),
             time_ms: load.answer.map(|(_, took)| took.as_millis()),
             extracted: None,
+            answer: None,
         });
         let of_steps = self.played.exchanges.iter().map(|exchange| Request {
             step: &exchange.step,
@@ -66,6 +70,10 @@ impl Trial {
             status: exchange.response.as_ref().map(|response| response.status),
             time_ms: exchange.response.as_ref().map(|response| response.took.as_millis()),
             extracted: exchange.extracted.as_ref(),
+            answer: exchange
+                .excerpt
+                .as_deref()
+                .filter(|text| self.played.result.is_err() && !text.is_empty()),
         });
         start_page.chain(of_steps).collect()
     }
