@@ -191,3 +191,14 @@ test("nothing is saved over an input, over a fixture for no request, or in part"
   assertError(JSON.parse(stdout), "setup_failed", /Cannot save/);
   assert.deepEqual(state(), before);
 });
+
+test("a run that does not find its token shows the answer, and warns of the recording", async (t) => {
+  const one = recipe("get", "/", {
+    tokens: { csrf: { step: "form", field: "value" } },
+    steps: [getStep("form", "/form"), getStep("get", "/{{ tokens.csrf }}")],
+  });
+  const { live } = await roundTrip(t, { "/form": () => ({ renamed: "x".repeat(500) }) }, one);
+  assertError(live, "site_changed", /did not find the token `csrf`/);
+  assert.equal(live.requests[0].answer, `{"renamed":"${"x".repeat(388)}…`);
+  assert.match(live.warnings.join(), /token `csrf` was not found, so the recording may hold/);
+});
