@@ -35,13 +35,13 @@ const failures = {
     /`get`.*web page/,
   ],
   "answers with nothing": [send(""), "site_changed", /empty body/],
-  "answers with cut JSON": [send('{"value": [1,'), "site_changed", /unreadable/],
+  "answers with cut JSON": [send('{"value": [1,'), "site_changed", /not JSON/],
   "answers with bytes that are not text": [
     send(Buffer.from([0xff, 0, 0xfe])),
     "site_changed",
-    /unreadable/,
+    /binary file/,
   ],
-  "nests 100,000 arrays": [send("[".repeat(100_000)), "site_changed", /recursion/],
+  "nests 100,000 arrays": [send("[".repeat(100_000)), "limit_exceeded", /128 levels/],
   "renames the field": [send('{"wert": 1}'), "site_changed", /nothing was found/],
   "answers one byte over 5 MB": [send(padded(5 * MB + 1)), "limit_exceeded", /5 MB/],
   "answers with a compression bomb": [

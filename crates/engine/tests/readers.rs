@@ -41,6 +41,8 @@ fn json_reads_through_its_wrappers() {
     let all = |content_type, body: &str| one("json", json!("@"), &typed(content_type, body));
     assert_eq!(all("text/plain", "{\"a\":1}\r\n\n{\"a\":2}\n"), json!([{"a": 1}, {"a": 2}]));
     assert_eq!(all("application/x-ndjson", "{\"a\":1}\n"), json!([{"a": 1}]));
+    let long = json!([1, [2, Vec::from_iter(0..3000), 3], 4]);
+    assert_eq!(all("", &long.to_string()), long);
     assert_eq!(all("application/x-ndjson", ""), json!([]));
     assert_eq!(all("", r#"["\ud83c", 18446744073709551615]"#), json!(["\u{fffd}", u64::MAX]));
     assert_eq!(

@@ -12,11 +12,14 @@ pub(super) const TOO_LARGE: &str = "too large";
 
 const VALUE_BYTES: usize = size_of::<Value>();
 const ALLOCATION_BYTES: usize = 24;
+/// A longer array takes over the buffer that it was gathered in.
+const COPIED_ELEMENTS: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Builder {
     bytes: usize,
-    /// Those of the objects that are open, so that each can be made in its final size.
+    /// Those of the arrays and objects that are open, so that each can be made in its final size.
+    elements: Vec<Value>,
     members: Vec<(String, Value)>,
 }
 
@@ -62,13 +65,16 @@ impl<'de> Visitor<'de> for &mut Builder {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let mut elements = Vec::new();
+        let start = self.elements.len();
         while let Some(element) = access.next_element_seed(&mut *self)? {
-            if elements.is_empty() {
-                elements.reserve_exact(1);
-            }
-            elements.push(element);
+            self.elements.push(element);
         }
+        let mut elements = if self.elements.len() - start > start.max(COPIED_ELEMENTS) {
+            let outer = self.elements.drain(..start).collect();
+            std::mem::replace(&mut self.elements, outer)
+        } else {
+            self.elements.split_off(start)
+        };
         elements.shrink_to_fit();
         self.count(ALLOCATION_BYTES).map(|()| elements.into())
     }

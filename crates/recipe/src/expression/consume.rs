@@ -7,7 +7,8 @@ use jpx_core::ValueExt;
 use jpx_core::ast::{Ast, KeyValuePair};
 use serde_json::{Map, Value};
 
-use super::evaluate::Evaluator;
+use super::budget::VALUE_COST;
+use super::evaluate::{Evaluator, FEW_MEMBERS};
 use super::{EvaluationError, Expression, Reference, references, weight};
 
 type Taken = Result<Value, EvaluationError>;
@@ -39,12 +40,10 @@ impl Evaluator {
                 }
                 Ok(())
             }),
-            Ast::Projection { lhs, rhs, .. } => self.take_each(lhs, data, |this, element, kept| {
-                let value = this.take_element(rhs, element)?;
-                kept.extend((!value.is_null()).then_some(value));
-                Ok(())
-            }),
-            Ast::MultiHash { elements, .. } if !data.is_null() => self.take_object(elements, data),
+            Ast::Projection { lhs, rhs, .. } => self.take_projection(lhs, rhs, data),
+            Ast::MultiHash { elements, .. } => {
+                self.take_members(&with_sole_readers(elements), data, Self::take)
+            }
             _ => self.own(node, data, None),
         }
     }
@@ -64,33 +63,66 @@ impl Evaluator {
         Ok(results.into())
     }
 
-    fn take_element(&mut self, node: &Ast, mut element: Value) -> Taken {
-        match node {
-            Ast::Condition { predicate, then, .. } => {
-                let passes = self.node(predicate, &element, None)?.is_truthy();
-                if passes { self.take_element(then, element) } else { Ok(Value::Null) }
+    fn take_projection(&mut self, list: &Ast, each: &Ast, data: &mut Value) -> Taken {
+        let (filter, each) = match each {
+            Ast::Condition { predicate, then, .. } => (Some(predicate), &**then),
+            other => (None, other),
+        };
+        // Worked out once, since for each element it would cost more than copying that.
+        let pairs = match each {
+            Ast::MultiHash { elements, .. } => Some(with_sole_readers(elements)),
+            _ => None,
+        };
+        self.take_each(list, data, |this, mut element, kept| {
+            if let Some(filter) = filter
+                && !this.node(filter, &element, None)?.is_truthy()
+            {
+                return Ok(());
             }
-            _ if is_path(node) => self.take(node, &mut element),
-            // Finding out what else can be moved would cost more than copying one element.
-            _ => self.own(node, &element, None),
-        }
+            let value = match &pairs {
+                Some(pairs) => this.take_members(pairs, &mut element, Self::take_part)?,
+                None => this.take_part(each, &mut element)?,
+            };
+            kept.extend((!value.is_null()).then_some(value));
+            Ok(())
+        })
     }
 
-    fn take_object(&mut self, pairs: &[KeyValuePair], data: &mut Value) -> Taken {
-        let reads = pairs.iter().map(|pair| references::of(&pair.value).ok().unwrap_or_default());
-        let reads: Vec<Vec<Reference>> = reads.collect();
+    /// As `take`, for the inside of a list: it moves only what a plain path leads to.
+    fn take_part(&mut self, node: &Ast, data: &mut Value) -> Taken {
+        if is_path(node) { self.take(node, data) } else { self.own(node, data, None) }
+    }
+
+    fn take_members(
+        &mut self,
+        pairs: &[(&KeyValuePair, bool)],
+        data: &mut Value,
+        take: fn(&mut Self, &Ast, &mut Value) -> Taken,
+    ) -> Taken {
+        if data.is_null() {
+            return Ok(Value::Null);
+        }
         let mut members = Map::with_capacity(pairs.len());
-        for (place, KeyValuePair { key, value }) in pairs.iter().enumerate() {
+        for (KeyValuePair { key, value }, is_sole_reader) in pairs {
             self.budget.name(key)?;
-            let mut later = reads[place + 1..].iter().flatten();
-            let is_shared =
-                later.any(|other| reads[place].iter().any(|own| own.overlaps(other.names())));
+            self.budget.spend(VALUE_COST)?;
             let value =
-                if is_shared { self.own(value, data, None) } else { self.take(value, data) };
+                if *is_sole_reader { take(self, value, data) } else { self.own(value, data, None) };
             members.insert(key.clone(), value?);
         }
         Ok(members.into())
     }
+}
+
+/// Each pair, and whether no later one reads what it reads.
+fn with_sole_readers(pairs: &[KeyValuePair]) -> Vec<(&KeyValuePair, bool)> {
+    let reads = pairs.iter().map(|pair| references::of(&pair.value).ok().unwrap_or_default());
+    let reads: Vec<Vec<Reference>> = reads.collect();
+    let is_sole_reader = |place: usize| {
+        let mut later = reads[place + 1..].iter().flatten();
+        !later.any(|other| reads[place].iter().any(|own| own.overlaps(other.names())))
+    };
+    pairs.iter().enumerate().map(|(place, pair)| (pair, is_sole_reader(place))).collect()
 }
 
 fn is_path(node: &Ast) -> bool {
@@ -103,7 +135,10 @@ fn is_path(node: &Ast) -> bool {
 fn follow<'a>(path: &Ast, data: &'a mut Value) -> Option<&'a mut Value> {
     match path {
         Ast::Subexpr { lhs, rhs, .. } => follow(rhs, follow(lhs, data)?),
-        Ast::Field { name, .. } => data.get_mut(name),
+        Ast::Field { name, .. } => match data.as_object_mut()? {
+            many if many.len() > FEW_MEMBERS => many.get_mut(name),
+            few => few.iter_mut().find(|(own, _)| *own == name).map(|(_, value)| value),
+        },
         _ => Some(data),
     }
 }

@@ -12,6 +12,9 @@ pub(super) type Outcome<'a> = Result<Cow<'a, Value>, EvaluationError>;
 
 pub(super) const NULL: Cow<'static, Value> = Borrowed(&Value::Null);
 
+/// Comparing this many names is quicker than hashing one.
+pub(super) const FEW_MEMBERS: usize = 16;
+
 pub(super) fn evaluate(ast: &Ast, data: &Value) -> Result<Value, EvaluationError> {
     let result = Evaluator::new().own(ast, data, None)?;
     // Values that were only moved into one another have not had their depth checked yet.
@@ -190,11 +193,11 @@ impl Evaluator {
     }
 }
 
-/// Comparing a few names is quicker than hashing one.
 fn member<'a>(data: &'a Value, name: &str) -> Option<&'a Value> {
-    const FEW: usize = 16;
     match data.as_object()? {
-        few if few.len() <= FEW => few.iter().find(|(own, _)| *own == name).map(|(_, value)| value),
+        few if few.len() <= FEW_MEMBERS => {
+            few.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
+        }
         many => many.get(name),
     }
 }
