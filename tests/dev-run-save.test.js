@@ -192,13 +192,20 @@ test("nothing is saved over an input, over a fixture for no request, or in part"
   assert.deepEqual(state(), before);
 });
 
-test("a run that does not find its token shows the answer, and warns of the recording", async (t) => {
+test("a run that does not find its token hides the answer, and warns of the recording", async (t) => {
   const one = recipe("get", "/", {
     tokens: { csrf: { step: "form", field: "value" } },
     steps: [getStep("form", "/form"), getStep("get", "/{{ tokens.csrf }}")],
   });
-  const { live } = await roundTrip(t, { "/form": () => ({ renamed: "x".repeat(500) }) }, one);
+  const { live } = await roundTrip(t, { "/form": () => ({ renamed: "s3cret" }) }, one);
   assertError(live, "site_changed", /did not find the token `csrf`/);
-  assert.equal(live.requests[0].answer, `{"renamed":"${"x".repeat(388)}…`);
+  assert.equal(live.requests[0].answer, undefined);
   assert.match(live.warnings.join(), /token `csrf` was not found, so the recording may hold/);
+});
+
+test("a failed run shows how its last answer starts", async (t) => {
+  const routes = { "/odd": (_, response) => response.writeHead(400).end("x".repeat(500)) };
+  const { live } = await roundTrip(t, routes, recipe("get", "/odd"));
+  assertError(live, "unexpected_status");
+  assert.equal(live.requests[0].answer, `${"x".repeat(400)}…`);
 });

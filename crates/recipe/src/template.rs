@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde_json::{Map, Value};
 
 use crate::expression::{Expression, unquoted};
+use crate::json::kind;
 use crate::problem::{Fault, Focus, Path};
 use crate::text::shorten;
 
@@ -101,21 +102,19 @@ pub(crate) fn value_of<'a>(hole: &Expression, holes: &'a Holes) -> &'a Value {
 
 /// How a value is written into a request. `place` names it in the error.
 pub fn scalar_text(value: &Value, place: &str) -> Result<String, String> {
-    let kind = match value {
-        Value::String(text) => return Ok(text.clone()),
-        Value::Bool(flag) => return Ok(flag.to_string()),
-        Value::Number(number) => {
-            // As JavaScript prints it, so that both request builders agree and 3.0 is "3".
-            return Ok(match number.as_f64().filter(|_| number.is_f64()) {
-                Some(float) => ryu_js::Buffer::new().format(float).to_owned(),
-                None => number.to_string(),
-            });
-        }
-        Value::Null => "null",
-        Value::Array(_) => "an array",
-        Value::Object(_) => "an object",
-    };
-    Err(format!("`{place}` is {kind}, where a string, number or boolean is needed"))
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Bool(flag) => Ok(flag.to_string()),
+        // As JavaScript prints it, so that both request builders agree and 3.0 is "3".
+        Value::Number(number) => Ok(match number.as_f64().filter(|_| number.is_f64()) {
+            Some(float) => ryu_js::Buffer::new().format(float).to_owned(),
+            None => number.to_string(),
+        }),
+        other => Err(format!(
+            "`{place}` is {}, where a string, number or boolean is needed",
+            kind(other)
+        )),
+    }
 }
 
 impl FromStr for Template {

@@ -2,19 +2,12 @@
 
 mod support;
 
-use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::{Value, json};
+use support::cap_memory_and_time;
 use wield_recipe::expression::{EvaluationError, Expression};
 use wield_recipe::request::build;
 use wield_recipe::template::Holes;
 use wield_recipe::{Recipe, Target};
-
-fn cap_memory_and_time() {
-    let cap =
-        |resource, most| setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
-    cap(Resource::Data, 1 << 30).unwrap();
-    cap(Resource::Cpu, 120).unwrap();
-}
 
 fn evaluate(source: &str, data: &Value) -> Result<Value, EvaluationError> {
     let expression: Expression = source.parse().unwrap();

@@ -1,16 +1,11 @@
 //! Functions on huge and hostile input. This file is its own process, so that it can be capped.
 
-use rustix::process::{Resource, Rlimit, setrlimit};
+mod support;
+
 use serde_json::{Map, Value, json};
+use support::cap_memory_and_time;
 use wield_recipe::expression::{EvaluationError, Expression};
 use wield_recipe::limits::EXPRESSION_COST;
-
-fn cap_memory_and_time() {
-    let cap =
-        |resource, most| setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
-    cap(Resource::Data, 1 << 30).unwrap();
-    cap(Resource::Cpu, 120).unwrap();
-}
 
 fn evaluate(source: &str, data: &Value) -> Result<Value, EvaluationError> {
     source.parse::<Expression>().unwrap().evaluate(data)

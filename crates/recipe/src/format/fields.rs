@@ -8,6 +8,7 @@ use std::num::NonZeroU32;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
+use crate::json::kind;
 use crate::problem::{Fault, Findings, Path, quoted};
 use crate::text::near;
 
@@ -40,14 +41,7 @@ impl<'a> Node<'a> {
     }
 
     fn mismatch(&mut self, wanted: &str) {
-        let found = match self.value {
-            Value::Null => "null",
-            Value::Bool(_) => "a boolean",
-            Value::Number(_) => "a number",
-            Value::String(_) => "a string",
-            Value::Array(_) => "an array",
-            Value::Object(_) => "an object",
-        };
+        let found = kind(self.value);
         let cause = format!("this is {found}, where {wanted} is needed");
         self.fail(Fault::new("wrong_type", cause, format!("Write {wanted} here.")));
     }

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use proptest::prelude::ProptestConfig;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{RngSeed, TestRunner};
+use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::{Value, json};
 
 pub fn seeded() -> ProptestConfig {
@@ -75,4 +76,12 @@ pub fn in_javascript(twin: &str, cases: &[Value]) -> Vec<Value> {
 pub fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
     let mut runner = TestRunner::new(seeded());
     (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+}
+
+/// For the whole process, so only for a file of hostile tests.
+pub fn cap_memory_and_time() {
+    let cap =
+        |resource, most| setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
+    cap(Resource::Data, 1 << 30).unwrap();
+    cap(Resource::Cpu, 120).unwrap();
 }

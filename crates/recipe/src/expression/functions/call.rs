@@ -1,5 +1,6 @@
 //! One call of a function: its arguments, evaluated on demand and borrowed where they can be.
 
+use crate::json::kind;
 use std::borrow::Cow::{self, Borrowed, Owned};
 use std::fmt::Display;
 
@@ -140,16 +141,5 @@ impl<'a> Call<'a, '_> {
 
     pub fn problem(&self, problem: impl Display) -> EvaluationError {
         Mismatch(format!("{}(): {problem}", self.function.name))
-    }
-}
-
-pub(super) fn kind(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "a boolean",
-        Value::Number(_) => "a number",
-        Value::String(_) => "a string",
-        Value::Array(_) => "an array",
-        Value::Object(_) => "an object",
     }
 }

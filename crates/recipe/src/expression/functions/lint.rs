@@ -3,10 +3,10 @@
 use jpx_core::ast::Ast;
 use serde_json::Value;
 
-use super::call::kind;
 use super::locale::Notation;
 use super::table::{self, Function};
 use super::{dates, strftime};
+use crate::json::kind;
 use crate::pattern::Pattern;
 
 /// What is certainly wrong with a call. `None` also for a function that does not exist.

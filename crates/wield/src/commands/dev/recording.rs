@@ -77,7 +77,11 @@ impl Destination {
             )));
         }
         trial.played.warnings.push(PERSONAL_DATA.to_owned());
-        trial.played.warnings.extend(unread_tokens(trial));
+        let unread = trial.unread_tokens().map(|name| {
+            format!("The token `{name}` was not found, so the recording may hold its value.")
+        });
+        let unread: Vec<String> = unread.collect();
+        trial.played.warnings.extend(unread);
         if !replays_alike(&text, trial) {
             trial.played.warnings.push(OTHER_OUTPUT.to_owned());
         }
@@ -91,24 +95,6 @@ impl Destination {
         file.as_file().sync_data()?;
         file.persist(&self.real).map(drop).map_err(|error| error.error)
     }
-}
-
-/// A token that no step found could not be taken out.
-fn unread_tokens(trial: &Trial) -> Vec<String> {
-    let of_steps = trial
-        .recipe
-        .steps
-        .iter()
-        .flat_map(|step| trial.recipe.tokens_from(step).map(move |token| (step, token)));
-    let unread = of_steps.filter(|(step, (_, field))| {
-        let own = trial.played.exchanges.iter().filter(|exchange| exchange.step == step.id);
-        own.filter_map(|exchange| exchange.extracted.as_ref()).all(|values| values[field].is_null())
-    });
-    unread
-        .map(|(_, (name, _))| {
-            format!("The token `{name}` was not found, so the recording may hold its value.")
-        })
-        .collect()
 }
 
 fn replays_alike(recording: &str, trial: &Trial) -> bool {

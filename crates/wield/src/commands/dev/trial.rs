@@ -62,6 +62,7 @@ impl Trial {
             extracted: None,
             answer: None,
         });
+        let shows_answer = self.played.result.is_err() && self.unread_tokens().next().is_none();
         let of_steps = self.played.exchanges.iter().map(|exchange| Request {
             step: &exchange.step,
             method: exchange.request.method,
@@ -70,12 +71,23 @@ impl Trial {
             status: exchange.response.as_ref().map(|response| response.status),
             time_ms: exchange.response.as_ref().map(|response| response.took.as_millis()),
             extracted: exchange.extracted.as_ref(),
-            answer: exchange
-                .excerpt
-                .as_deref()
-                .filter(|text| self.played.result.is_err() && !text.is_empty()),
+            answer: exchange.excerpt.as_deref().filter(|text| shows_answer && !text.is_empty()),
         });
         start_page.chain(of_steps).collect()
+    }
+
+    /// Those that no step found, and that so could not be redacted.
+    pub fn unread_tokens(&self) -> impl Iterator<Item = &str> {
+        self.recipe.steps.iter().flat_map(|step| {
+            let own = self.played.exchanges.iter().filter(|exchange| exchange.step == step.id);
+            let extracted = own.filter_map(|exchange| exchange.extracted.as_ref());
+            let is_unread =
+                move |field: &str| extracted.clone().all(|values| values[field].is_null());
+            self.recipe
+                .tokens_from(step)
+                .filter(move |(_, field)| is_unread(field))
+                .map(|(name, _)| name)
+        })
     }
 
     /// The first of: the run's failure, a failed check, a recording that could not be written.
