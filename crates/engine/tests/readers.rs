@@ -190,6 +190,20 @@ fn csv_reads_as_sites_export_it() {
         assert_eq!(one("csv", json!("@"), &typed("", body)), expected, "{body}");
     }
     assert_eq!(one("csv", json!("@"), &typed("", "a,a\n1,2")), json!([{"a": "1", "a_2": "2"}]));
+    for body in [
+        "Report\n\na;b;c\n1;2;3\n",
+        "Report,,\n,,\na,b,c\n1,2,3",
+        "a, b, c\n1, 2, 3",
+        "a,b,c,\n1,2,3,",
+    ] {
+        assert_eq!(
+            one("csv", json!("@"), &typed("", body)),
+            json!([{"a": "1", "b": "2", "c": "3"}]),
+            "{body}"
+        );
+    }
+    assert_eq!(one("csv", json!("@"), &typed("", ",a\n0,1")), json!([{"": "0", "a": "1"}]));
+    assert_eq!(one("csv", json!("@"), &typed("", "a\n1;2")), json!([{"a": "1;2"}]));
     assert_eq!(one("csv", json!("@"), &typed("", "1,2\n")), json!([]));
     assert_eq!(one("csv", json!("@"), &typed("text/csv", "a\n")), json!([]));
 }

@@ -1,6 +1,5 @@
 //! One call of a function: its arguments, evaluated on demand and borrowed where they can be.
 
-use crate::json::kind;
 use std::borrow::Cow::{self, Borrowed, Owned};
 use std::fmt::Display;
 
@@ -12,6 +11,7 @@ use super::table::{self, Body, Function};
 use crate::expression::EvaluationError::{self, Mismatch};
 use crate::expression::budget::Budget;
 use crate::expression::evaluate::{Evaluator, NULL, Outcome, Scope};
+use crate::json::kind;
 
 /// Finding the function, and allocating a small result.
 const CALL_COST: usize = 32;
