@@ -28,12 +28,10 @@ fn filled(start: &str, piece: &str) -> String {
 fn assert_stopped(kind: &str, reader: Value, body: String, words: &str) {
     let failure = read(json!({kind: {"v": reader}}), &typed("", body)).map(drop).expect_err(words);
     assert_eq!(failure.code, ErrorCode::LimitExceeded, "{failure}");
-    // On a slow machine the clock may be the first limit to be met.
-    assert!(
-        failure.message.contains(words)
-            || cfg!(debug_assertions) && failure.message.contains("seconds"),
-        "{failure}"
-    );
+    // For slow work, the clock may be the first limit to be met.
+    let may_be_slow = cfg!(debug_assertions) || words == "steps";
+    let is_named = |words| failure.message.contains(words);
+    assert!(is_named(words) || may_be_slow && is_named("seconds"), "{failure}");
 }
 
 #[test]

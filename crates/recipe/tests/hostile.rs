@@ -126,6 +126,16 @@ fn a_long_selector_is_refused_even_if_it_parses() {
 }
 
 #[test]
+fn a_schema_s_references_are_limited_since_a_chain_of_them_is_followed_on_the_stack() {
+    let parses = |count| {
+        let schema =
+            json!({"allOf": vec![json!({"$ref": "#/$defs/a"}); count], "$defs": {"a": {}}});
+        Recipe::parse(&support::with("/output/schema", schema).to_string()).is_ok()
+    };
+    assert!(parses(64) && !parses(65));
+}
+
+#[test]
 fn params_cannot_take_exponential_time_in_their_schema() {
     cap_memory_and_time();
     let next = |n: usize| json!({"$ref": format!("#/$defs/d{}", n + 1)});
