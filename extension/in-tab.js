@@ -77,12 +77,10 @@ export function serveInTab(portName, origin) {
         return { type: "tooLarge", marker, status };
       }
       const secrets = tokens ? wieldTokens.secretsOf(tokens) : [];
+      const inLowerCase = secrets.map((secret) => secret.toLowerCase());
       /** @type {[string, string][]} */
       const headers = [...response.headers].map(([name, value]) => [
-        redactText(
-          name,
-          secrets.map((secret) => secret.toLowerCase()),
-        ),
+        redactText(name, inLowerCase),
         redactText(value, secrets),
       ]);
       const body = encode(secrets.length > 0 ? wieldRedact(bytes, secrets) : bytes);

@@ -173,14 +173,8 @@ export class TabLink {
       const both = Promise.all([
         chrome.scripting.executeScript({ ...where, func: defineTokenTools, args }),
         chrome.scripting.executeScript({ ...where, func: defineRedaction }),
-      ]);
-      if (
-        !(await within(
-          INJECT_MS,
-          both.catch(() => undefined),
-        ))
-      )
-        this.close();
+      ]).catch(() => undefined);
+      if (!(await within(INJECT_MS, both))) this.close();
     };
     return (this.#tokenTools ??= inject());
   }

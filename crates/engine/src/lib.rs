@@ -22,7 +22,7 @@ pub mod verify;
 pub use login::login_required;
 pub use response::Response;
 pub use run::{Outcome, Outgoing, Progress, RequestId, Run, Source};
-pub use secrets::{REDACTED, Secrets};
+pub use secrets::{REDACTED, Secrets, merged};
 pub use tokens::PageToken;
 pub use trace::Exchange;
 pub use wield_recipe::format::Store;

@@ -33,6 +33,11 @@ impl Origin {
         self.0.starts_with("https:")
     }
 
+    /// Whether others on the network can read what is sent to it.
+    pub fn is_exposed(&self) -> bool {
+        !self.is_https() && !self.is_loopback()
+    }
+
     pub fn is_loopback(&self) -> bool {
         Url::parse(&self.0).is_ok_and(|url| match url.host() {
             Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),

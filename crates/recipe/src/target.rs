@@ -62,6 +62,12 @@ impl Target {
         }
     }
 
+    /// At an address that the person has not bound.
+    pub fn unbound(site: &Site, url: String, more_origins: Vec<Origin>) -> Result<Self, Failure> {
+        let name = Instance::DEFAULT_NAME.to_owned();
+        Self::resolve(site, None, &[Instance { site: site.id.clone(), name, url, more_origins }])
+    }
+
     fn of_instance(instance: &Instance) -> Result<Self, Failure> {
         let (url, origin) = Instance::parse_url(&instance.url).map_err(|advice| {
             let message = format!("Bind {} again with `wield site add`: {advice}.", instance.site);

@@ -56,18 +56,21 @@ impl Runner {
         exchanges: &mut Vec<Exchange>,
     ) -> Result<RunOutput, Failure> {
         let (recipe, target, mut begun) = self.begin(&job)?;
-        let login_required = wield_engine::login_required(&recipe.site, &target);
-        let mut run = Run::start(recipe, target, job.params.take(), jiff::Timestamp::now())?;
-        if job.trace != Trace::Off {
+        let (params, now) = (job.params.take(), jiff::Timestamp::now());
+        let mut run = Run::start(Arc::clone(&recipe), target.clone(), params, now)?;
+        let is_traced = job.trace != Trace::Off;
+        if is_traced {
             run.keep_trace(job.trace == Trace::Bodies);
         }
         let mut worker = Worker::new(run);
         let outcome = begun.drive(&job, &mut worker).await;
-        *exchanges = worker.with(Run::take_trace).await;
+        if is_traced {
+            *exchanges = worker.with(Run::take_trace).await;
+        }
         // The extension knows that a login is missing, and the recipe knows where to log in.
         let Outcome { mut output, truncated, .. } =
             outcome.map_err(|failure| match failure.code {
-                ErrorCode::LoginRequired => login_required,
+                ErrorCode::LoginRequired => wield_engine::login_required(&recipe.site, &target),
                 _ => failure,
             })?;
         let omitted = job.most_output_bytes.map(|most| cut::to_fit(&mut output, most));

@@ -187,19 +187,23 @@ impl Run {
     }
 
     fn is_ready(&self, position: usize) -> bool {
+        if !matches!(self.steps[position], StepState::Waiting) {
+            return false;
+        }
         let step = &self.recipe.steps[position];
+        let tokens = self.recipe.tokens_of(step);
+        let mut expressions = step.expressions();
+        let names = tokens.values().filter_map(|token| token.in_page());
+        expressions.extend(names.flat_map(|(_, name)| name.holes()));
         let waits_for = |earlier: &Step| {
-            let tokens = self.recipe.tokens_of(step);
-            let names = tokens.values().filter_map(|token| token.in_page());
-            let expressions = names.flat_map(|(_, name)| name.holes()).chain(step.expressions());
+            let mut references = expressions.iter().flat_map(|one| one.references());
             runs_alone(step)
                 || runs_alone(earlier)
                 || tokens.values().any(|token| token.step.as_ref() == Some(&earlier.id))
-                || expressions.flat_map(Expression::references).any(|it| it.reads_step(&earlier.id))
+                || references.any(|reference| reference.reads_step(&earlier.id))
         };
         let mut earlier = self.recipe.steps.iter().zip(&self.steps).take(position);
-        matches!(self.steps[position], StepState::Waiting)
-            && earlier.all(|(step, state)| matches!(state, StepState::Done) || !waits_for(step))
+        earlier.all(|(step, state)| matches!(state, StepState::Done) || !waits_for(step))
     }
 
     fn begin_step(&mut self, position: usize) -> Result<(), Failure> {

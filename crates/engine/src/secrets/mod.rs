@@ -75,6 +75,9 @@ impl Secrets {
     }
 
     pub(crate) fn redact_request(&self, request: &mut HttpRequest) {
+        if self.is_empty() {
+            return;
+        }
         let headers = request.headers.iter_mut().flat_map(|(name, value)| [name, value]);
         for text in headers.chain([&mut request.url]).chain(&mut request.body) {
             *text = self.redact_text(text);
@@ -127,14 +130,19 @@ impl Secrets {
         for spelling in &self.spellings {
             found.extend(memmem::find_iter(text, spelling).map(|at| at..at + spelling.len()));
         }
-        found.sort_by_key(|place| place.start);
-        found.dedup_by(|later, earlier| {
-            let overlaps = later.start < earlier.end;
-            if overlaps {
-                earlier.end = earlier.end.max(later.end);
-            }
-            overlaps
-        });
-        found
+        merged(found)
     }
+}
+
+/// The same places in order, with those that overlap joined.
+pub fn merged(mut places: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    places.sort_by_key(|place| place.start);
+    places.dedup_by(|later, earlier| {
+        let overlaps = later.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    places
 }

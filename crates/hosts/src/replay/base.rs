@@ -6,17 +6,14 @@ use serde_json::Value;
 use url::Url;
 use wield_engine::{Progress, Run};
 use wield_recipe::request::HttpRequest;
-use wield_recipe::{Failure, Instance, Recipe, Target};
+use wield_recipe::{Failure, Recipe, Target};
 
 use super::likeness::{self, Fields};
 use crate::har::Har;
 
 /// What a replay of `recipe` runs against when the person names no instance.
 pub fn recorded_target(recipe: &Arc<Recipe>, params: &Value, har: &Har) -> Result<Target, Failure> {
-    let at = |url: String, more_origins| {
-        let (site, name) = (recipe.site.id.clone(), Instance::DEFAULT_NAME.to_owned());
-        Target::resolve(&recipe.site, None, &[Instance { site, name, url, more_origins }])
-    };
+    let at = |url, more_origins| Target::unbound(&recipe.site, url, more_origins);
     if let Some(site) = &har.site {
         return at(site.url.clone(), site.origins.clone());
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
+use wield_engine::merged;
 
 use super::names;
 
@@ -50,15 +51,7 @@ pub(super) fn secrets_in(text: &[u8]) -> Vec<Range<usize>> {
         let value = secret_in_tag(tag.as_bytes())?;
         Some(tag.start() + value.start..tag.start() + value.end)
     }));
-    secrets.sort_by_key(|secret| secret.start);
-    secrets.dedup_by(|later, earlier| {
-        let overlaps = later.start < earlier.end;
-        if overlaps {
-            earlier.end = earlier.end.max(later.end);
-        }
-        overlaps
-    });
-    secrets
+    merged(secrets)
 }
 
 fn secret_in_tag(tag: &[u8]) -> Option<Range<usize>> {

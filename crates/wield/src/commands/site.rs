@@ -22,7 +22,7 @@ fn add(service: &Service, args: SiteAddArgs) -> Result<Report, Failure> {
     let (url, origin) =
         Instance::parse_url(&url).map_err(|advice| usage(format!("URL: {advice}.")))?;
     let mut origins = more_origins.iter().chain(std::iter::once(&origin));
-    if let Some(open) = origins.find(|one| !(one.is_https() || one.is_loopback() || allow_http)) {
+    if let Some(open) = origins.find(|one| one.is_exposed() && !allow_http) {
         return Err(usage(format!(
             "{open} is not encrypted, so others on the network could read your login. Use its \
              https address, or pass --allow-http."

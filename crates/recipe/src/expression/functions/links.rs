@@ -1,12 +1,11 @@
 //! URLs and their parts.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use url::{Url, form_urlencoded};
 
 use super::call::{Call, Computed};
+use crate::request::escape;
 
-/// All but what RFC 3986 calls unreserved.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// A byte becomes three at most.
 const CODING_COST: usize = 3;
 const URL_COST: usize = 128;
@@ -38,7 +37,7 @@ pub(super) fn query_param(call: &mut Call, url: &str) -> Computed {
 
 pub(super) fn url_encode(call: &mut Call, text: &str) -> Computed {
     call.budget().spend_each(text.len(), CODING_COST)?;
-    Ok(utf8_percent_encode(text, ESCAPED).collect::<String>().into())
+    Ok(escape(text).into())
 }
 
 pub(super) fn url_decode(call: &mut Call, text: &str) -> Computed {

@@ -11,6 +11,7 @@ use wield_recipe::{ErrorCode, Failure, Instance, Origin, Recipe, Target};
 
 use super::DevRunArgs;
 use crate::cli::usage;
+use crate::install::shell_quote;
 
 pub fn target(
     args: &DevRunArgs,
@@ -33,13 +34,13 @@ pub fn target(
         (Some(url), _) => {
             let (url, origin) =
                 Instance::parse_url(url).map_err(|advice| usage(format!("--url: {advice}.")))?;
-            match (args.browser, is_open(&origin) && !args.allow_http) {
+            match (args.browser, origin.is_exposed() && !args.allow_http) {
                 (true, _) => bound_at(site, &url, &origin),
                 (false, true) => Err(usage(format!(
                     "{origin} is not encrypted, so others on the network could read and change \
                      what is sent. Use its https address, or pass --allow-http."
                 ))),
-                (false, false) => unbound_at(site, url),
+                (false, false) => Target::unbound(site, url, Vec::new()),
             }
         }
         // Never the bound instance, so that a fixture replays the same on every computer.
@@ -60,12 +61,6 @@ fn bound(site: &Site, args: &DevRunArgs) -> Result<Target, Failure> {
     })
 }
 
-fn unbound_at(site: &Site, url: String) -> Result<Target, Failure> {
-    let name = Instance::DEFAULT_NAME.to_owned();
-    let instance = Instance { site: site.id.clone(), name, url, more_origins: Vec::new() };
-    Target::resolve(site, None, &[instance])
-}
-
 /// The extension goes only where the person has bound a site, and a flag must not widen that.
 fn bound_at(site: &Site, url: &str, origin: &Origin) -> Result<Target, Failure> {
     let mut instances = Home::locate()?.instances()?;
@@ -80,7 +75,7 @@ fn bound_at(site: &Site, url: &str, origin: &Origin) -> Result<Target, Failure> 
         let free = names.find(|name| instances.iter().all(|instance| instance.name != *name));
         command += &format!(" --name {}", free.unwrap_or_default());
     }
-    if is_open(origin) {
+    if origin.is_exposed() {
         command += " --allow-http";
     }
     let message = format!(
@@ -90,13 +85,10 @@ fn bound_at(site: &Site, url: &str, origin: &Origin) -> Result<Target, Failure> 
     Err(Failure::new(ErrorCode::SiteNotAdded, message))
 }
 
-fn is_open(origin: &Origin) -> bool {
-    !origin.is_https() && !origin.is_loopback()
-}
-
+/// A usual URL needs no quotes.
 fn shell_word(text: &str) -> String {
     if text.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-%".contains(c)) {
         return text.to_owned();
     }
-    format!("'{}'", text.replace('\'', r"'\''"))
+    String::from_utf8_lossy(&shell_quote(text.as_bytes())).into_owned()
 }
