@@ -77,6 +77,8 @@ pub enum ErrorCode {
     SetupFailed,
     /// The command line is wrong.
     InvalidUsage,
+    /// A recording cannot be read, or gives no recipe.
+    BuildFailed,
 }
 
 impl fmt::Display for ErrorCode {

@@ -143,7 +143,8 @@ pub struct Token {
 }
 
 /// Where a page keeps a token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Store {
     Cookie,
     LocalStorage,
