@@ -21,6 +21,7 @@ mod trace;
 pub mod verify;
 
 pub use login::login_required;
+pub use readers::documents;
 pub use response::Response;
 pub use run::{
     Demand, Outcome, Outgoing, Placeholder, PlannedWrite, Progress, RequestId, Run, Source,

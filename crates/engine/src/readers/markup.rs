@@ -12,9 +12,16 @@ use super::{Unreadable, select};
 /// Their text is not on the page.
 const HIDDEN: [&str; 4] = ["noscript", "script", "style", "template"];
 /// They part the words on their two sides, as the page shows them.
-const APART: &str = "address article aside blockquote br dd details div dl dt fieldset figcaption \
-    figure footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary \
-    table td th tr ul";
+#[rustfmt::skip]
+fn is_block(name: &str) -> bool {
+    matches!(
+        name,
+        "address" | "article" | "aside" | "blockquote" | "br" | "dd" | "details" | "div" | "dl"
+            | "dt" | "fieldset" | "figcaption" | "figure" | "footer" | "form" | "h1" | "h2" | "h3"
+            | "h4" | "h5" | "h6" | "header" | "hr" | "li" | "main" | "nav" | "ol" | "option" | "p"
+            | "pre" | "section" | "summary" | "table" | "td" | "th" | "tr" | "ul"
+    )
+}
 
 pub(super) struct Markup<'a> {
     pub document: &'a Html,
@@ -100,32 +107,34 @@ impl<'a> Markup<'a> {
     }
 
     fn text(&self, element: ElementRef<'a>, is_raw: bool) -> String {
-        let is_raw = is_raw || self.is_html && element.value().name() == "textarea";
-        let (mut text, mut hidden) = (String::new(), 0_usize);
-        for edge in element.traverse() {
-            let (Edge::Open(node) | Edge::Close(node)) = edge;
-            let opens = matches!(edge, Edge::Open(_));
-            match node.value() {
-                Node::Text(piece) if opens && hidden == 0 => text += piece,
-                Node::Element(inner) if self.is_html && node != *element => match inner.name() {
-                    name if HIDDEN.contains(&name) => {
-                        hidden = if opens { hidden + 1 } else { hidden - 1 }
-                    }
-                    "br" if opens => text.push('\n'),
-                    name if !is_raw && APART.split(' ').any(|apart| apart == name) => {
-                        text.push(' ')
-                    }
-                    _ => {}
-                },
-                _ => {}
-            }
-        }
-        if is_raw {
-            return text;
-        }
-        let mut collapsed = String::with_capacity(text.len());
-        text.split_whitespace().for_each(|word| collapsed.extend([word, " "]));
-        collapsed.pop();
-        collapsed
+        text_of(element, self.is_html, is_raw)
     }
+}
+
+pub(super) fn text_of(element: ElementRef, is_html: bool, is_raw: bool) -> String {
+    let is_raw = is_raw || is_html && element.value().name() == "textarea";
+    let (mut text, mut hidden) = (String::new(), 0_usize);
+    for edge in element.traverse() {
+        let (Edge::Open(node) | Edge::Close(node)) = edge;
+        let opens = matches!(edge, Edge::Open(_));
+        match node.value() {
+            Node::Text(piece) if opens && hidden == 0 => text += piece,
+            Node::Element(inner) if is_html && node != *element => match inner.name() {
+                name if HIDDEN.contains(&name) => {
+                    hidden = if opens { hidden + 1 } else { hidden - 1 }
+                }
+                "br" if opens => text.push('\n'),
+                name if !is_raw && is_block(name) => text.push(' '),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+    if is_raw {
+        return text;
+    }
+    let mut collapsed = String::with_capacity(text.len());
+    text.split_whitespace().for_each(|word| collapsed.extend([word, " "]));
+    collapsed.pop();
+    collapsed
 }

@@ -1,6 +1,7 @@
 //! The readers of `extract`. A body is parsed once for each kind that needs it.
 
 mod csv;
+pub mod documents;
 mod embedded;
 mod html;
 mod json;
