@@ -1,6 +1,9 @@
 //! Turns a recorded task into a recipe, with no model and no I/O.
 
 pub mod capture;
+#[allow(dead_code)]
+mod curl;
+pub mod repair;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
