@@ -6,6 +6,7 @@ import { BUILD } from "./build.js";
 import { connectToBridge } from "./native.js";
 import { attendPopup, status } from "./overview.js";
 import { closeOwnTabs } from "./own-tabs.js";
+import { attendRecordedPage } from "./recorder/session.js";
 import { Run } from "./run.js";
 import { loaded } from "./stored.js";
 import { setIdleSeconds } from "./tabs.js";
@@ -93,6 +94,7 @@ chrome.runtime.onConnect.addListener((port) => {
     port.sender?.origin === location.origin && URL.parse(port.sender.url ?? "")?.pathname;
   if (page === "/pages/allow.html") attendAllowWindow(port);
   else if (page === "/pages/popup.html") attendPopup(port, obeySwitches);
+  else if (!page && port.name === "recorder") attendRecordedPage(port);
   else if (page !== "/keeper.html") port.disconnect();
 });
 const keeper = chrome.offscreen
