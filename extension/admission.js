@@ -7,10 +7,11 @@ import { isAllowed } from "./request.js";
 import { STORED_FORMAT, stored } from "./stored.js";
 import { refusalBySwitch } from "./switches.js";
 import { hasTab } from "./tabs.js";
+import { Grant } from "./teach/grant.js";
 import { admit, readTrust } from "./trust.js";
 import { isLoopback } from "./urls.js";
 
-/** @import { Begin, Demand, Recipe, RecentRun, Signer, Site, TrustFile } from "./messages.js" */
+/** @import { Begin, Demand, Instance, Recipe, RecentRun, Signer, Site } from "./messages.js" */
 /**
  * @typedef {object} Admitted
  * @property {Recipe} recipe
@@ -18,6 +19,7 @@ import { isLoopback } from "./urls.js";
  * @property {Site} site
  * @property {Drafter} drafter
  * @property {Allowance} allowance
+ * @property {Grant} [grant] Of a draft that the person is trying.
  */
 
 /**
@@ -32,7 +34,10 @@ export async function admitRun(begin, record) {
   }
   const trust = await readTrust(begin.trust_sha256);
   const { recipe, signer } = await admit(trust, begin.recipe, begin.signed);
-  const site = siteOf(recipe, begin.instance, trust.file);
+  const grant = typeof begin.lesson === "number" ? Grant.for(begin) : undefined;
+  const isNamed = (/** @type {Instance} */ { site, name }) =>
+    site === recipe.site.id && name === begin.instance;
+  const site = siteOf(recipe, grant ? grant.instance : trust.file.instances.find(isNamed));
   const isExempt = recipe.site.instance === true && isLoopback(site.origin);
   Object.assign(record, { origin: site.origin, task: recipe.task });
   const refusal = refusalBySwitch([site.origin]);
@@ -42,7 +47,7 @@ export async function admitRun(begin, record) {
   const isStrict = [recipe.site.pacing, begin.pacing].includes("strict");
   const allowance = new Allowance(site.origin, { isStrict, isExempt });
   await reserve({ site, allowance }, begin.demand ?? { least: 0, most: 0 });
-  return { recipe, signer, site, drafter, allowance };
+  return { recipe, signer, site, drafter, allowance, grant };
 }
 
 /**
@@ -58,12 +63,11 @@ export async function reserve({ site, allowance }, { least, most }, spare) {
 
 /**
  * @param {Recipe} recipe
- * @param {string | null} instance
- * @param {TrustFile} trusted
+ * @param {Instance | null | undefined} instance
  * @returns {Site}
  */
-function siteOf(recipe, instance, trusted) {
-  const { url, origins } = addressesOf(recipe, instance, trusted);
+export function siteOf(recipe, instance) {
+  const { url, origins } = addressesOf(recipe, instance);
   const startPath = recipe.site.start_path ?? "/";
   if (!isAllowed(url + startPath, { origins }) || !startPath.startsWith("/")) {
     throw new Refusal(
@@ -77,14 +81,12 @@ function siteOf(recipe, instance, trusted) {
 
 /**
  * @param {Recipe} recipe
- * @param {string | null} name
- * @param {TrustFile} trusted
+ * @param {Instance | null | undefined} bound
  */
-function addressesOf({ site }, name, trusted) {
+function addressesOf({ site }, bound) {
   if (!site.instance) {
     return { url: site.origin, origins: site.origins.filter((one) => one.startsWith("https://")) };
   }
-  const bound = trusted.instances.find((one) => one.site === site.id && one.name === name);
   if (!bound) {
     const fix = `The person runs \`wield site add ${site.id} URL\`.`;
     throw new Refusal("site_not_added", `The extension knows no such instance. ${fix}`);

@@ -4,6 +4,7 @@ import { journalEvents, lastLike } from "./journal.js";
 import { PERSON_MS } from "./limits.js";
 import { Refusal } from "./refusal.js";
 import { stored } from "./stored.js";
+import { focusWindow, openWindow } from "./windows.js";
 
 /** @import { FromAllowWindow, Question, ToAllowWindow } from "./messages.js" */
 /**
@@ -21,7 +22,6 @@ import { stored } from "./stored.js";
 const SILENCE_MS = 120_000;
 const MOST_WAITING = 16;
 const SIZE = { width: 600, height: 680 };
-const LEAST_HEIGHT = 420;
 const NOT_AGAIN = "Do not ask again unless they want it.";
 const REFUSALS = {
   denied: `The person denied the write. Nothing was changed. ${NOT_AGAIN}`,
@@ -68,8 +68,7 @@ export async function askPerson(question, fingerprints, signal) {
 }
 
 export async function bringWindowToFront() {
-  const id = await queue[0]?.windowId;
-  if (id !== undefined) await chrome.windows.update(id, { focused: true }).catch(() => {});
+  await focusWindow(await queue[0]?.windowId);
 }
 
 /**
@@ -131,7 +130,7 @@ function refresh() {
   if (!first) return;
   const deadline = deadlineOf(first);
   timer = setTimeout(denyExpired, deadline - Date.now());
-  first.windowId ??= openWindow(first.url).catch(() => void decide([first], "unopened"));
+  first.windowId ??= openWindow(first.url, SIZE).catch(() => void decide([first], "unopened"));
   const repeats = first.fingerprints.map((prints) => lastLike(prints) ?? null);
   tell(first, { type: "news", deadline, repeats, behind: queue.length - 1 });
 }
@@ -146,23 +145,6 @@ function tell({ port }, message) {
   } catch {
     // Its `onDisconnect` follows.
   }
-}
-
-/** @param {string} url */
-async function openWindow(url) {
-  /** @type {chrome.windows.CreateData} */
-  const anywhere = { url, type: "popup", focused: true, ...SIZE };
-  const overTheBrowser = async () => {
-    const { left = 0, top = 0, width = 0, height = 0 } = await chrome.windows.getLastFocused();
-    return chrome.windows.create({
-      ...anywhere,
-      left: left + Math.round((width - SIZE.width) / 2),
-      top: top + 60,
-      // On a small screen, the buttons must not end up below its edge.
-      height: Math.max(LEAST_HEIGHT, Math.min(SIZE.height, height - 80)),
-    });
-  };
-  return (await overTheBrowser().catch(() => chrome.windows.create(anywhere)))?.id;
 }
 
 // The page may never have connected.

@@ -10,6 +10,13 @@ import { attendRecordedPage } from "./recorder/session.js";
 import { Run } from "./run.js";
 import { loaded } from "./stored.js";
 import { setIdleSeconds } from "./tabs.js";
+import {
+  attendTeachWindow,
+  endLesson,
+  endLessonsOfLostBridge,
+  lessonObeySwitches,
+  takeLessonMessage,
+} from "./teach/lessons.js";
 import { setIndex } from "./trust.js";
 
 /** @import { FromBridge, ToBridge } from "./messages.js" */
@@ -45,7 +52,10 @@ function receive(message, send) {
       return runs.get(message.run)?.showCheck();
     case "warm":
       return runs.get(message.run)?.warm();
+    case "lesson":
+      return takeLessonMessage(message, send);
     case "end":
+      endLesson(message.run);
       return end(message.run, message.error ?? null);
     case "status":
       return status().then((status) => send({ run: message.run, reply: { status } }));
@@ -93,6 +103,7 @@ chrome.runtime.onConnect.addListener((port) => {
   const page =
     port.sender?.origin === location.origin && URL.parse(port.sender.url ?? "")?.pathname;
   if (page === "/pages/allow.html") attendAllowWindow(port);
+  else if (page === "/pages/teach.html") attendTeachWindow(port);
   else if (page === "/pages/popup.html") attendPopup(port, obeySwitches);
   else if (!page && port.name === "recorder") attendRecordedPage(port);
   else if (page !== "/keeper.html") port.disconnect();
@@ -105,6 +116,14 @@ const keeper = chrome.offscreen
   })
   .catch(() => {}); // It is open already.
 
-const obeySwitches = () => runs.forEach((run) => run.obeySwitches());
-const endAll = () => [...runs.keys()].forEach((id) => end(id, "browser_not_connected"));
+function obeySwitches() {
+  runs.forEach((run) => run.obeySwitches());
+  lessonObeySwitches();
+}
+
+function endAll() {
+  for (const id of [...runs.keys()]) end(id, "browser_not_connected");
+  endLessonsOfLostBridge();
+}
+
 loaded.then(() => connectToBridge(receive, endAll));

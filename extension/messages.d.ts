@@ -1,5 +1,7 @@
 // The messages of crates/bridge/src/host/native.rs, and the shapes that the modules share.
 
+import type { LessonMessage } from "./teach/messages.js";
+
 export interface Signed {
   body: string;
   signature: string;
@@ -16,6 +18,8 @@ export interface Begin {
   pacing: Pacing;
   demand: Demand | null;
   close_tab: boolean;
+  /** The lesson in whose window the person asked for this run of a draft. */
+  lesson: number | null;
 }
 
 export type Pacing = "normal" | "strict";
@@ -43,6 +47,7 @@ export type FromBridge =
   | { type: "hello"; protocol: number; build: string; tab_idle_seconds: number | null }
   | { type: "index"; signed: Signed }
   | Begin
+  | LessonMessage
   | { type: "fetch"; run: number; request: number; step: string; holes: string }
   | { type: "follow"; run: number; request: number; after: number }
   | { type: "ask"; run: number; writes: WriteToAllow[]; demand: Demand }
@@ -58,6 +63,8 @@ export interface ToBridge {
   isUnasked?: boolean;
   run?: number;
   reply?: object;
+  /** A lesson that the person starts in the popup. */
+  teach?: { order: object; ticket: string };
 }
 
 /** One line of the person's log. */
@@ -77,7 +84,14 @@ export type PageLog = (exchange: Exchange, headers: Answer["headers"] | "ahead")
 export interface TrustFile {
   format: number;
   keys: { id: string; public_key: string; scopes: string[] }[];
-  instances: { site: string; name: string; url: string; more_origins?: string[] }[];
+  instances: Instance[];
+}
+
+export interface Instance {
+  site: string;
+  name: string;
+  url: string;
+  more_origins?: string[];
 }
 
 /** The fields of a recipe that the extension acts on. */
@@ -85,6 +99,7 @@ export interface Recipe {
   id: string;
   version: number;
   task: string;
+  description: string;
   requires_login: boolean;
   site: {
     id: string;
@@ -321,11 +336,14 @@ export interface Overview {
   profile: string;
   paused: boolean;
   waiting: number;
+  isTeaching: boolean;
+  /** The origin of the tab in front, if a task can be shown there. */
+  teachable?: string;
   sites: SiteState[];
   runs: RecentRun[];
 }
 
 export type FromPopup =
-  | { type: "look" | "showWaiting" }
+  | { type: "look" | "showWaiting" | "teach" }
   | { type: "pause"; on: boolean }
   | { type: "enable"; origin: string; on: boolean };

@@ -5,7 +5,7 @@ import { stored } from "./stored.js";
 /** @import { FromBridge, ToBridge } from "./messages.js" */
 
 const HOST = "run.wield.bridge";
-const PROTOCOL = 2;
+const PROTOCOL = 3;
 const FIRST_RETRY_MS = 50;
 const LAST_RETRY_MS = 5000;
 
@@ -16,6 +16,11 @@ let sendToLiveBridge;
 
 export function isConnected() {
   return sendToLiveBridge !== undefined;
+}
+
+/** @param {ToBridge} message It belongs to no run. */
+export function tellBridge(message) {
+  sendToLiveBridge?.(message);
 }
 
 /**

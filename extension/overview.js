@@ -5,7 +5,8 @@ import { isConnected } from "./native.js";
 import { budgetOf, isCounted, pauseOf } from "./pacing.js";
 import { recentRuns } from "./recent.js";
 import { loaded, stored } from "./stored.js";
-import { setEnabled, setPaused } from "./switches.js";
+import { refusalBySwitch, setEnabled, setPaused } from "./switches.js";
+import { isTeaching, teachInFront, teachableTab } from "./teach/lessons.js";
 import { readTrust } from "./trust.js";
 import { originOf } from "./urls.js";
 
@@ -34,6 +35,7 @@ export function attendPopup(port, switched) {
   port.onMessage.addListener(async (/** @type {FromPopup} */ message) => {
     await loaded;
     if (message.type === "showWaiting") await bringWindowToFront();
+    if (message.type === "teach") await teachInFront();
     if (message.type === "pause" || message.type === "enable") {
       await (message.type === "pause"
         ? setPaused(message.on)
@@ -54,11 +56,14 @@ async function overview() {
   const inFront = await chrome.tabs.query({ active: true, windowType: "normal" });
   const known = [...bound, ...inFront].map(({ url }) => originOf(url));
   known.push(...runs.map(({ origin }) => origin));
+  const front = originOf((await teachableTab())?.url);
   return {
     isConnected: isConnected(),
     profile: stored.profile,
     paused: stored.paused,
     waiting: waitingCount(),
+    isTeaching: isTeaching(),
+    teachable: front && isConnected() && !refusalBySwitch([front]) ? front : undefined,
     sites: sitesAnd(known.filter((origin) => origin !== undefined)),
     runs,
   };

@@ -59,6 +59,8 @@ export class Run {
         signal: this.#ended.signal,
         checkMayWrite: () => this.#checkMayWrite(),
       });
+      if (admitted.grant?.withdrawn.aborted) throw stopped();
+      admitted.grant?.withdrawn.addEventListener("abort", () => this.stop());
       return (this.#parts = { ...admitted, courier, writes: new Writes(admitted) });
     });
     this.#admitted.catch((error) => this.#fail(error));
@@ -171,8 +173,9 @@ export class Run {
     this.#ended.abort();
     finishRecord(this.#record, this.#parts?.courier.hasWriteOut ? "write_unconfirmed" : error);
     this.#admitted.then(
-      ({ site, allowance }) => {
+      ({ site, allowance, grant }) => {
         allowance.release();
+        if (error === null) grant?.notePassed();
         if (error === "site_challenge") allowance.noteBotCheck();
         if (this.#begin.close_tab) releaseTab(site.origin);
       },

@@ -12,6 +12,7 @@ import { Lines } from "./support/lines.js";
 import { AllowWindow } from "./support/pages.js";
 import { forgeries, recipe, sha256, signer, writeRecipe } from "./support/recipes.js";
 import { Site, redirect } from "./support/site.js";
+import { TeachWindow } from "./support/teach.js";
 import { Wield } from "./support/wield.js";
 
 const wield = new Wield();
@@ -42,7 +43,7 @@ before(async () => {
   browser = await wield.browser({ connects: false, env: wrappedBrowser(wield, { first }) });
   const [relayed] = await connection;
   extension = new Lines(relayed.on("data", (text) => (heard += text)));
-  await extension.take((message) => message.protocol === 2);
+  await extension.take((message) => message.protocol === 3);
 });
 beforeEach(() => {
   site.requests = [];
@@ -51,10 +52,11 @@ beforeEach(() => {
 after(() => wield.close());
 
 /** Begins a run. Its `ask` sends one message and gives the reply. */
-function begin(signed, { id = "test/echo", instance = "default" } = {}) {
+function begin(signed, { id = "test/echo", instance = "default", lesson } = {}) {
   const run = ++runs;
   const trust_sha256 = sha256(wield.read("extension/trust.json"));
-  extension.send({ type: "begin", run, recipe: id, signed, instance, agent: "a", trust_sha256 });
+  const job = { recipe: id, signed, instance, agent: "a", lesson };
+  extension.send({ type: "begin", run, ...job, trust_sha256 });
   let request = 0;
   const ask = async (message) => {
     extension.send({ run, request: ++request, ...message });
@@ -62,7 +64,7 @@ function begin(signed, { id = "test/echo", instance = "default" } = {}) {
   };
   const fetch = (holes = {}, step = "get") =>
     ask({ type: "fetch", step, holes: JSON.stringify(holes) });
-  return { ask, fetch };
+  return { ask, fetch, end: () => extension.send({ type: "end", run, error: null }) };
 }
 
 const unsigned = (url, overrides) =>
@@ -329,4 +331,62 @@ test("a page cannot reach the extension, which has no debugger or cookies permis
   const { permissions } = await browser.inExtension("chrome.permissions.getAll()");
   assert.ok(permissions.includes("nativeMessaging"));
   assert.ok(!permissions.includes("debugger") && !permissions.includes("cookies"));
+});
+
+/** Opens the teaching window on a draft, at an address that is not bound. */
+async function lessonOn(text, url) {
+  const lesson = ++runs;
+  const show = (view) => extension.send({ type: "lesson", run: lesson, agent: "a", view });
+  const hear = async () => (await extension.take(({ run }) => run === lesson)).reply;
+  const instance = { site: "test", name: "new", url };
+  show({ stage: "draft", text, instance, notes: [], changes: [], values: [], second: [] });
+  assert.deepEqual(await hear(), { lesson: { type: "opened" } });
+  const window = await TeachWindow.of(browser);
+  const press = async (button, type) => {
+    await window.consent(button);
+    assert.equal((await hear()).lesson.type, type);
+  };
+  return { lesson, show, hear, press };
+}
+
+const RESULT = { stage: "result", outputs: [], list: null, fields: [] };
+
+test("a press of Try lets those bytes run once, at the address that was shown", async () => {
+  const [unbound, draft] = [await Site.start(wield), unsigned("/echo")];
+  const { lesson, show, hear, press } = await lessonOn(draft.body, unbound.url);
+  const refused = async (signed) =>
+    assertRefused(await begin(signed, { lesson }).fetch(), "recipe_unsigned", /has not asked/);
+  await refused(draft);
+  await press("Try it", "try");
+  await refused(unsigned("/other"));
+  assert.equal(unbound.connections, 0);
+
+  // The message names the bound instance, which must not count.
+  const run = begin(draft, { lesson, instance: "default" });
+  assert.equal((await run.fetch({ "params.value": "a" })).response.status, 200);
+  run.end();
+  await refused(draft);
+  assert.deepEqual(unbound.urls("/echo"), ["/echo?value=a"]);
+
+  show(RESULT);
+  await press("Save the recipe", "save");
+  show({ stage: "saving", text: unsigned("/other").body });
+  assert.match((await hear()).failed.message, /other requests than those tried/);
+});
+
+test("nothing is confirmed without a run that passed and a press of Save", async () => {
+  const draft = unsigned("/echo");
+  const saving = { stage: "saving", text: draft.body };
+  const untried = await lessonOn(draft.body, site.url);
+  untried.show(RESULT);
+  assert.match((await untried.hear()).failed.message, /had not asked for/);
+
+  const { lesson, show, hear, press } = await lessonOn(draft.body, site.url);
+  await press("Try it", "try");
+  const run = begin(draft, { lesson });
+  await run.fetch();
+  run.end();
+  show(RESULT);
+  show(saving);
+  assert.match((await hear()).failed.message, /had not asked for/);
 });

@@ -26,7 +26,7 @@ function send(message) {
 }
 
 /** @param {Overview} overview */
-function show({ isConnected, profile, paused, waiting, sites, runs }) {
+function show({ isConnected, profile, paused, waiting, isTeaching, teachable, sites, runs }) {
   pause.checked = paused;
   const state = !isConnected ? "notConnected" : paused ? "paused" : "connected";
   byId("connection").className = state;
@@ -38,6 +38,7 @@ function show({ isConnected, profile, paused, waiting, sites, runs }) {
     const button = element("button", { id: "show", className: "link", onclick }, WORDS.show);
     return waiting > 0 ? [WORDS.waiting(waiting), button] : [];
   });
+  draw("teach", [isTeaching, teachable], () => teachRow(isTeaching, teachable));
   /** @type {(rows: Node[], none: string) => Node[]} */
   const orElse = (rows, none) => (rows.length > 0 ? rows : [element("li", "row quiet", none)]);
   const described = sites.map((site) => [site.origin, site.enabled, paceOf(site), site.budget]);
@@ -60,6 +61,26 @@ function draw(id, data, build) {
   fill(id, ...build());
   for (const one of unfolded) document.getElementById(one)?.setAttribute("open", "");
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+/**
+ * @param {boolean} isTeaching
+ * @param {string | undefined} origin
+ */
+function teachRow(isTeaching, origin) {
+  const about = isTeaching
+    ? WORDS.teachingNow
+    : (origin?.replace(/^https:\/\//, "") ?? WORDS.notTeachable);
+  const button = element(
+    "button",
+    {
+      id: "start-teaching",
+      disabled: !isTeaching && !origin,
+      onclick: () => send({ type: "teach" }),
+    },
+    isTeaching ? WORDS.showLesson : WORDS.teach,
+  );
+  return [element("span", "", WORDS.teachTitle, element("small", "", revealLine(about))), button];
 }
 
 /** @param {SiteState} site */

@@ -1,4 +1,4 @@
-// All that the extension says to the person, in English and German. `tsc` keeps the two complete.
+// What the Allow window and the popup say to the person, in English and German. `tsc` keeps the two complete.
 
 const en = {
   language: "en",
@@ -70,6 +70,11 @@ const en = {
   /** @param {number} count */
   waiting: (count) => (count === 1 ? "A change waits for you" : `${count} runs wait for you`),
   show: "Show",
+  teachTitle: "Show Wield a task once",
+  teach: "Teach",
+  notTeachable: "Open a site that Wield may use.",
+  teachingNow: "The teaching window is open.",
+  showLesson: "Go to it",
   sites: "Sites",
   noSites: "None yet. A site shows here once it is open, bound or used.",
   /** @param {string} site */
@@ -160,6 +165,11 @@ const de = {
   waiting: (count) =>
     count === 1 ? "Eine Änderung wartet auf Sie" : `${count} Vorgänge warten auf Sie`,
   show: "Zeigen",
+  teachTitle: "Wield eine Aufgabe zeigen",
+  teach: "Beibringen",
+  notTeachable: "Öffnen Sie eine Website, die Wield benutzen darf.",
+  teachingNow: "Das Fenster dafür ist offen.",
+  showLesson: "Zum Fenster",
   sites: "Websites",
   noSites:
     "Noch keine. Eine Website erscheint hier, sobald sie offen, eingerichtet oder in Gebrauch ist.",

@@ -42,7 +42,7 @@ export class Page {
   }
 
   control(name) {
-    const roles = ["button", "switch", "DisclosureTriangle"];
+    const roles = ["button", "switch", "checkbox", "textbox", "DisclosureTriangle"];
     const fits = (node) =>
       roles.includes(node.role) && (name.test ? name.test(node.name) : node.name === name);
     return until(`the control ${name}`, async () => (await this.accessible()).find(fits));

@@ -3,9 +3,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use serde_json::Value;
 use tokio::time::{sleep, timeout};
 use wield_engine::Exchange;
-use wield_home::Home;
+use wield_home::{Home, Pin};
 use wield_recipe::format::Effect;
 use wield_recipe::{ErrorCode, Failure, limits};
 
@@ -65,6 +66,31 @@ impl Client {
             Err(not_connected("The browser went away during the run. Try again once it is open."))
         };
         (attempts.await.map_err(|failure| handle.explain(failure)), trace)
+    }
+
+    /// Waits for the person to finish a lesson in the pinned profile, or else in the one that
+    /// connected last. Dropping the future withdraws the window.
+    pub async fn lesson(
+        &self,
+        order: Value,
+        agent: &str,
+        pin: Option<Pin>,
+        handle: &RunHandle,
+    ) -> Result<Value, Failure> {
+        let connection = self.wait_for_bridge(&pin.map_or(Choice::Any, Choice::Pinned)).await?;
+        let mut call = connection.call(|id| ToBridge::Lesson { id, order, agent: agent.into() });
+        loop {
+            match call.next().await {
+                Some(FromBridge::State { state, .. }) => drop(handle.state.send_replace(state)),
+                Some(FromBridge::Taught { result, .. }) => return Ok(result),
+                Some(FromBridge::Failed { error, .. }) => return Err(error),
+                _ => break,
+            }
+        }
+        Err(not_connected(
+            "The browser went away before the person had finished, so no recipe was saved. Start \
+             again once it is open.",
+        ))
     }
 
     /// Has the job's tab opened, if a browser is there. A failure is left for the run to report.

@@ -20,4 +20,4 @@ pub use messages::{BrowserStatus, Budget, Job, RunOutput, SiteState, Trace};
 pub use state::{RunHandle, RunState, WaitsFor};
 
 /// Both ends of the socket, and both ends of native messaging, must agree on this.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;

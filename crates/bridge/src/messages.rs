@@ -29,6 +29,12 @@ pub(crate) enum ToBridge {
     Status {
         id: u64,
     },
+    /// Opens the teaching window, and can answer nothing in it.
+    Lesson {
+        id: u64,
+        order: Value,
+        agent: String,
+    },
     /// Sends no more writes. Unlike a cancelled call, it still gets its answer.
     Stop {
         id: u64,
@@ -63,6 +69,10 @@ pub(crate) enum FromBridge {
     },
     Warmed {
         id: u64,
+    },
+    Taught {
+        id: u64,
+        result: Value,
     },
     Status {
         id: u64,
@@ -131,8 +141,12 @@ impl Job {
     }
 
     pub(crate) fn agent_name(&self) -> String {
-        shorten(&self.agent, 80)
+        agent_name(&self.agent)
     }
+}
+
+pub(crate) fn agent_name(claimed: &str) -> String {
+    shorten(claimed, 80)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -196,6 +210,7 @@ impl FromBridge {
             | Self::State { id, .. }
             | Self::Traced { id, .. }
             | Self::Warmed { id }
+            | Self::Taught { id, .. }
             | Self::Status { id, .. }
             | Self::Failed { id, .. } => Some(*id),
             Self::Hello { .. } | Self::Goodbye { .. } => None,

@@ -44,6 +44,12 @@ pub enum WaitsFor {
     Site,
     Allow,
     BotCheck,
+    /// In a lesson: for the person to start the recording.
+    Start,
+    /// For them to do the task.
+    Recording,
+    /// For them to try the draft and confirm it.
+    Confirmation,
 }
 
 impl RunState {

@@ -19,7 +19,10 @@ pub type Examples = IndexMap<String, String>;
 
 /// The structure of a recording, with no value in it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trace {}
+pub struct Trace {
+    /// In hex. It names the side file.
+    pub id: String,
+}
 
 /// The key of a trace's tags, and the constants that its requests need. It stays on the device.
 #[derive(Clone, Serialize, Deserialize)]
@@ -74,7 +77,7 @@ pub fn read(_bytes: &[u8]) -> Result<Recording, String> {
 
 /// Examples that are known already say which answers to outline first.
 pub fn strip(_capture: Capture, _examples: &Examples) -> Result<Stripped, Failure> {
-    Ok(Stripped { trace: Trace {}, side: SideFile {} })
+    Ok(Stripped { trace: Trace { id: "00".into() }, side: SideFile {} })
 }
 
 impl Stripped {

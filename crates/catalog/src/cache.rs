@@ -3,15 +3,18 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use wield_home::files::{self, Stamp};
 use wield_home::{Home, HomeLock, read_signed, signed_stamp, write_signed};
-use wield_recipe::{ErrorCode, Failure, Recipe};
+use wield_recipe::{ErrorCode, Failure, Recipe, RecipeId};
 use wield_trust::{Context, Distrust, Index, IndexEntry, Keyring, Scope, SigningKey, sha256};
 
-use crate::{FileProblem, LoadedRecipe};
+use crate::{FileProblem, LoadedRecipe, own};
 
 const RESTORE: &str = "The person can restore the built-in recipes with `wield setup`.";
+/// Between writing the index and writing its signature.
+const WRITING_TIME: Duration = Duration::from_millis(60);
 
 /// Whether these recipes were signed into the cache with this key. It does not look at the cached
 /// files: one that was changed since is to be refused and reported, not quietly replaced.
@@ -34,12 +37,33 @@ pub fn install_built_in(
         write_signed(&recipe_path(home, &entry), &signed)?;
         entries.push(entry);
     }
-    let previous = Cache::new(home.clone(), key).read_index().map_or(0, |index| index.sequence);
+    write_index(home, key, entries)?;
+    files::write(&stamp_path(home), fingerprint(key, recipes).as_bytes())
+}
+
+/// Lists the person's own recipes anew beside the built-in ones, and signs no recipe.
+pub fn relist(
+    home: &Home,
+    key: &SigningKey,
+    recipes: &[&str],
+    _: &HomeLock,
+) -> Result<(), Failure> {
+    let describe = |body: &&str| Ok(IndexEntry::describe(&parse("A built-in recipe", body)?, body));
+    write_index(home, key, recipes.iter().map(describe).collect::<Result<_, Failure>>()?)
+}
+
+/// An own recipe takes the place of a built-in one with its id, also while it is refused.
+fn write_index(home: &Home, key: &SigningKey, mut entries: Vec<IndexEntry>) -> Result<(), Failure> {
+    let cache = Cache::new(home.clone(), key);
+    for (id, entry) in own::entries(home, &cache.keyring) {
+        entries.retain(|built_in| built_in.id != id);
+        entries.extend(entry);
+    }
+    let previous = cache.read_index().map_or(0, |index| index.sequence);
     let path = home.local_index();
     let index = serde_json::to_string_pretty(&Index::new(previous + 1, entries))
         .map_err(|error| files::failed("write", &path, &error.into()))?;
-    write_signed(&path, &key.sign(Context::Index, Scope::Local, index))?;
-    files::write(&stamp_path(home), fingerprint(key, recipes).as_bytes())
+    write_signed(&path, &key.sign(Context::Index, Scope::Local, index))
 }
 
 fn fingerprint(key: &SigningKey, recipes: &[&str]) -> String {
@@ -51,6 +75,9 @@ fn stamp_path(home: &Home) -> PathBuf {
 }
 
 fn recipe_path(home: &Home, entry: &IndexEntry) -> PathBuf {
+    if entry.own {
+        return own::path(home, &entry.id, entry.version);
+    }
     home.local_cache().join(format!("recipes/{}/{}.json", entry.id, entry.version))
 }
 
@@ -66,6 +93,8 @@ pub(crate) struct Cache {
     keyring: Keyring,
     stamp: [Stamp; 2],
     index: Result<Index, Distrust>,
+    /// The own recipes that the index leaves out, since they are not as they were signed.
+    refused: Vec<(RecipeId, FileProblem)>,
     /// By hash. It saves parsing again, never checking again.
     parsed: HashMap<String, Arc<Recipe>>,
 }
@@ -77,6 +106,7 @@ impl Cache {
             keyring: Keyring(vec![key.trusted_for(vec![Scope::Local])]),
             stamp: Default::default(),
             index: Err(Distrust::Malformed),
+            refused: Vec::new(),
             parsed: HashMap::new(),
         }
     }
@@ -88,8 +118,27 @@ impl Cache {
             return false;
         }
         (self.stamp, self.index) = (stamp, self.read_index());
+        // Another process may be saving a recipe just now.
+        if matches!(self.index, Err(Distrust::Changed)) {
+            std::thread::sleep(WRITING_TIME);
+            self.index = self.read_index();
+        }
+        self.refused = self.refused_own();
         self.parsed.clear();
         true
+    }
+
+    fn refused_own(&self) -> Vec<(RecipeId, FileProblem)> {
+        let is_listed = |id: &RecipeId| self.entries().iter().any(|entry| entry.id == *id);
+        if own::latest(&self.home).keys().all(is_listed) {
+            return Vec::new();
+        }
+        let entries = own::entries(&self.home, &self.keyring);
+        entries.filter_map(|(id, entry)| Some((id, entry.err()?))).collect()
+    }
+
+    pub fn own_problems(&self) -> impl Iterator<Item = FileProblem> {
+        self.refused.iter().map(|(_, problem)| problem.clone())
     }
 
     fn read_index(&self) -> Result<Index, Distrust> {
@@ -109,23 +158,29 @@ impl Cache {
 
     /// `None` if the index does not list `id`.
     pub fn load(&mut self, id: &str) -> Result<Option<LoadedRecipe>, Failure> {
-        let refuse = |what: &str, distrust: &Distrust| {
-            let message = format!("{what} is refused: {distrust}. Nothing was sent. {RESTORE}");
+        let refuse = |what: &str, distrust: &Distrust, advice: &str| {
+            let message = format!("{what} is refused: {distrust}. Nothing was sent. {advice}");
             Failure::new(ErrorCode::RecipeUnsigned, message)
         };
-        let index = self.index.as_ref().map_err(|why| refuse("The index of recipes", why))?;
+        let index =
+            self.index.as_ref().map_err(|why| refuse("The index of recipes", why, RESTORE))?;
         let Some(entry) = index.recipes.iter().find(|entry| entry.id.as_str() == id) else {
-            return Ok(None);
+            let refused = self.refused.iter().find(|(own, _)| own.as_str() == id);
+            return refused.map_or(Ok(None), |(_, FileProblem { file, message })| {
+                Err(Failure::new(ErrorCode::RecipeUnsigned, format!("{file}: {message}")))
+            });
         };
-        let signed = read_signed(&recipe_path(&self.home, entry));
+        let path = recipe_path(&self.home, entry);
+        let signed = read_signed(&path);
+        let advice = || if entry.own { own::advice(&entry.id, &path) } else { RESTORE.to_owned() };
         (self.keyring.verify(&signed, Context::Recipe, &Scope::Local))
             .and_then(|verified| entry.check_pin(&verified))
-            .map_err(|why| refuse(id, &why))?;
+            .map_err(|why| refuse(id, &why, &advice()))?;
         let recipe = match self.parsed.get(&entry.sha256) {
             Some(recipe) => Arc::clone(recipe),
             None => Arc::new(parse(id, &signed.body)?),
         };
         self.parsed.insert(entry.sha256.clone(), Arc::clone(&recipe));
-        Ok(Some(LoadedRecipe { recipe, signed, unsigned_file: None }))
+        Ok(Some(LoadedRecipe { recipe, signed, unsigned_file: None, is_own: entry.own }))
     }
 }

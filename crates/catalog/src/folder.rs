@@ -77,6 +77,7 @@ impl Folder {
             recipe: Arc::new(recipe),
             signed: self.key.sign(Context::Recipe, Scope::Dev, body),
             unsigned_file: Some(path.to_owned()),
+            is_own: false,
         })
     }
 

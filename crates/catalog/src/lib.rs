@@ -1,11 +1,12 @@
 //! The recipes that this install can run, and the search over them.
 //!
-//! A [`Catalog`] joins the signed cache with the unsigned folder `WIELD_RECIPES_DIR`. It hands
+//! A [`Catalog`] joins the signed cache and the person's [`own`] recipes with the unsigned folder `WIELD_RECIPES_DIR`. It hands
 //! out a recipe only as a [`LoadedRecipe`], whose signature it has just checked.
 
 mod cache;
 pub mod files;
 mod folder;
+pub mod own;
 mod search;
 
 use std::collections::HashSet;
@@ -19,7 +20,7 @@ use wield_recipe::text::{did_you_mean, shorten};
 use wield_recipe::{ErrorCode, Failure, Recipe};
 use wield_trust::{IndexEntry, Signed, SigningKey};
 
-pub use cache::{install_built_in, is_built_in_installed};
+pub use cache::{install_built_in, is_built_in_installed, relist};
 
 use crate::cache::Cache;
 use crate::folder::Folder;
@@ -39,6 +40,8 @@ pub struct LoadedRecipe {
     pub signed: Signed,
     /// The file, if it came from `WIELD_RECIPES_DIR`.
     pub unsigned_file: Option<PathBuf>,
+    /// The person has confirmed it on this computer.
+    pub is_own: bool,
 }
 
 /// A file that cannot be used.
@@ -134,10 +137,15 @@ impl Catalog {
         self.folder.iter().flat_map(Folder::recipes)
     }
 
-    /// A bad index, and each unsigned file that cannot be used.
+    /// A bad index, and each own or unsigned file that cannot be used.
     pub fn problems(&self) -> Vec<FileProblem> {
         let unsigned = self.folder.iter().flat_map(Folder::problems);
-        self.cache.index_problem().into_iter().chain(unsigned).collect()
+        self.cache
+            .index_problem()
+            .into_iter()
+            .chain(self.cache.own_problems())
+            .chain(unsigned)
+            .collect()
     }
 
     /// Checks every signed recipe as a run would, and gives the failures.

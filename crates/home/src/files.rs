@@ -75,7 +75,7 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Failure> {
 }
 
 /// Reads a file whose `format` member must be `format`. `None` if there is no such file.
-pub(crate) fn read_json<T: DeserializeOwned>(
+pub fn read_json<T: DeserializeOwned>(
     path: &Path,
     format: u32,
     advice: &str,

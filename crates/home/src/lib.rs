@@ -89,6 +89,20 @@ impl Home {
         self.local_cache().join("index.json")
     }
 
+    /// The recipes that the person has confirmed.
+    pub fn own_recipes(&self) -> PathBuf {
+        self.root.join("own")
+    }
+
+    pub fn traces(&self) -> PathBuf {
+        self.root.join("traces")
+    }
+
+    /// Apart from the traces, so that passing that folder on gives nothing away.
+    pub fn side_files(&self) -> PathBuf {
+        self.root.join("side")
+    }
+
     pub fn lock(&self) -> Result<HomeLock, Failure> {
         files::create_dir(&self.root)?;
         let path = self.root.join("lock");

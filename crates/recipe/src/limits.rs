@@ -19,6 +19,8 @@ pub const RESPONSE_BYTES: usize = 5 * 1024 * 1024;
 pub const RUN_TIME: Duration = Duration::from_secs(60);
 /// For one question to the person, however busy they are with it. It is not part of [`RUN_TIME`].
 pub const PERSON_TIME: Duration = Duration::from_secs(10 * 60);
+/// For each stage in the teaching window, the recording too.
+pub const LESSON_SILENCE: Duration = Duration::from_secs(30 * 60);
 
 pub const EXPRESSION_BYTES: usize = 16 * 1024;
 /// Bounds recursion in the expression parser, which guards only some of its own.

@@ -29,6 +29,9 @@ pub struct IndexEntry {
     pub requires_login: bool,
     #[serde(default)]
     pub pacing: Pacing,
+    /// The person has confirmed it on this computer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own: bool,
 }
 
 impl Index {
@@ -61,6 +64,7 @@ impl IndexEntry {
             effect: recipe.effect,
             requires_login: recipe.requires_login,
             pacing: recipe.site.pacing,
+            own: false,
         }
     }
 

@@ -53,6 +53,28 @@ pub enum Command {
     /// Run a recipe in your browser
     #[command(after_help = "Example: wield run gitea/search-issues query=tomato state=all")]
     Run(RunArgs),
+    /// Show Wield a task once in your browser, and keep a trace of it with no secret in it
+    #[command(after_help = "Example: wield record https://wiki.example.org")]
+    Record {
+        /// The page on which the task starts
+        url: String,
+        /// Write the trace here too
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Make a recipe from a trace, a HAR file or a "Copy as cURL" text
+    #[command(after_help = "Example: wield build search.har --example query=tomato")]
+    Build(BuildArgs),
+    /// Try a recipe file in your browser, and keep it as your own
+    #[command(after_help = "Example: wield confirm draft.json --url http://localhost:3000")]
+    Confirm {
+        file: PathBuf,
+        /// The instance's base address [default: the bound one]
+        #[arg(long)]
+        url: Option<String>,
+    },
+    /// Delete a recipe of your own, with all its versions
+    Forget { id: RecipeId },
     /// Write a recipe to start from
     #[command(after_help = "Example: wield new example.org/search")]
     New(NewArgs),
@@ -153,6 +175,27 @@ pub struct SiteAddArgs {
 }
 
 #[derive(Debug, Args)]
+pub struct BuildArgs {
+    /// The recording, or - for standard input
+    pub file: PathBuf,
+    /// A value that you typed while recording, under the name that its param is to have
+    #[arg(long = "example", value_name = "NAME=VALUE", num_args = 1..)]
+    pub examples: Vec<String>,
+    /// The recipe's id
+    #[arg(long, value_name = "SITE/NAME")]
+    pub id: Option<RecipeId>,
+    /// The site is software that people host themselves [default: at a private address]
+    #[arg(long)]
+    pub instance: bool,
+    /// Only write the draft to this file, which needs no browser
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Also write the stripped trace to this file, for reading
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
 pub struct NewArgs {
     /// A site with a dot is a public one, and any other is software that people host themselves
     #[arg(value_name = "SITE/NAME")]
@@ -209,6 +252,9 @@ pub fn parse() -> Result<Cli, ExitCode> {
     match name {
         Some("wield-mcp") if args.len() == 1 => args.push("mcp".into()),
         Some("wield-dev") if !is_version => drop(args.splice(..1, ["wield".into(), "dev".into()])),
+        Some("wield-build") if names_no_command(&args[1..]) => {
+            args.splice(..1, ["wield".into(), "build".into()]);
+        }
         _ => {}
     }
     Cli::try_parse_from(&args).map_err(|error| {
@@ -220,6 +266,13 @@ pub fn parse() -> Result<Cli, ExitCode> {
         error.print().ok();
         ExitCode::from(if error.use_stderr() { 2 } else { 0 })
     })
+}
+
+/// `wield-build FILE` builds, and `wield-build lint` is `wield lint`.
+fn names_no_command(args: &[OsString]) -> bool {
+    let first = args.iter().find(|arg| *arg != "--json").and_then(|arg| arg.to_str());
+    let is_general = |word| ["help", "--help", "-h", "--version", "-V"].contains(&word);
+    first.is_some_and(|word| !Command::has_subcommand(word) && !is_general(word))
 }
 
 pub fn usage(message: impl Into<String>) -> Failure {

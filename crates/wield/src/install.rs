@@ -3,11 +3,12 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use wield_catalog::own;
 use wield_home::{Home, HomeLock, TrustFile, env, files};
 use wield_recipe::{ErrorCode, Failure};
 use wield_trust::SigningKey;
 
-use crate::embedded;
+use crate::{embedded, teach};
 
 /// Writes what is missing or outdated. Cached recipes and extension files that were changed stay
 /// as they are, to be refused and reported.
@@ -22,6 +23,13 @@ pub fn restore(home: &Home) -> Result<SigningKey, Failure> {
 
 fn install(home: &Home, restores: bool, lock: &HomeLock) -> Result<SigningKey, Failure> {
     let key = home.signing_key(lock)?;
+    // The extension has trusted these until now, so what they signed is what the person confirmed.
+    if let Ok((TrustFile { keys, .. }, _)) = home.trust_file()
+        && keys != TrustFile::new(&key, Vec::new()).keys
+    {
+        own::carry_over(home, &keys, &key, lock)?;
+    }
+    teach::traces::sweep(home);
     let recipes = embedded::recipes();
     if restores || !wield_catalog::is_built_in_installed(home, &key, &recipes) {
         wield_catalog::install_built_in(home, &key, &recipes, &[], lock)?;
@@ -72,4 +80,12 @@ pub fn shell_quote(word: &[u8]) -> Vec<u8> {
     }
     let pieces: Vec<&[u8]> = word.split(|byte| *byte == b'\'').collect();
     [b"'", pieces.join(&b"'\\''"[..]).as_slice(), b"'"].concat()
+}
+
+/// A usual URL or path needs no quotes.
+pub fn shell_word(text: &str) -> String {
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-%=".contains(c)) {
+        return text.to_owned();
+    }
+    String::from_utf8_lossy(&shell_quote(text.as_bytes())).into_owned()
 }

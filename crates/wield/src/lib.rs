@@ -14,6 +14,7 @@ mod render;
 mod report;
 mod service;
 mod signals;
+mod teach;
 
 use std::process::ExitCode;
 

@@ -12,10 +12,11 @@ use tokio_util::sync::CancellationToken;
 use wield_recipe::text::shorten;
 use wield_recipe::{ErrorCode, Failure};
 
+use super::lesson;
 use super::runner::Runner;
-use crate::messages::{FromBridge, ToBridge, Trace, to_line};
+use crate::messages::{FromBridge, ToBridge, Trace, agent_name, to_line};
 use crate::stdio::Outbox;
-use crate::{PROTOCOL, RunState};
+use crate::{PROTOCOL, RunHandle, RunState};
 
 /// Room for the largest recipe and the largest params, escaped.
 const LONGEST_LINE: usize = 4 * 1024 * 1024;
@@ -52,12 +53,21 @@ pub(super) async fn serve(stream: UnixStream, runner: Arc<Runner>) {
             Ok(ToBridge::Stop { id }) => calls.stop(id),
             Ok(ToBridge::Run { id, job }) => calls.start(id, stop.clone(), async move {
                 let (is_traced, mut exchanges) = (job.trace != Trace::Off, Vec::new());
-                let result = runner.run(job, &Caller { id, outbox, stop }, &mut exchanges).await;
+                let caller = Caller { listener: Listener::Agent { id, outbox }, stop };
+                let result = runner.run(job, None, &caller, &mut exchanges).await;
                 Ok(match result {
                     result if is_traced => FromBridge::Traced { id, exchanges, result },
                     result => FromBridge::Ran { id, result: result? },
                 })
             }),
+            Ok(ToBridge::Lesson { id, order, agent }) => {
+                calls.start(id, stop.clone(), async move {
+                    let caller = Caller { listener: Listener::Agent { id, outbox }, stop };
+                    let result =
+                        lesson::hold(&runner, order, &agent_name(&agent), None, &caller).await?;
+                    Ok(FromBridge::Taught { id, result })
+                })
+            }
             Ok(ToBridge::Warm { id, job }) => calls.start(id, stop, async move {
                 runner.warm(job).await.map(|()| FromBridge::Warmed { id })
             }),
@@ -71,17 +81,38 @@ pub(super) async fn serve(stream: UnixStream, runner: Arc<Runner>) {
 
 /// Whoever waits for one run.
 pub(super) struct Caller {
-    id: u64,
-    outbox: Outbox,
+    listener: Listener,
     pub stop: CancellationToken,
 }
 
+enum Listener {
+    Agent { id: u64, outbox: Outbox },
+    Bridge(RunHandle),
+}
+
 impl Caller {
+    /// For what the bridge starts itself.
+    pub fn nobody() -> Self {
+        Self { listener: Listener::Bridge(RunHandle::default()), stop: CancellationToken::new() }
+    }
+
+    /// Says which writes went out. An agent's end does that by itself.
+    pub fn explain(&self, failure: Failure) -> Failure {
+        match &self.listener {
+            Listener::Agent { .. } => failure,
+            Listener::Bridge(handle) => handle.explain(failure),
+        }
+    }
+
     /// Once this completes, the caller learns of it even if the bridge is killed.
     pub async fn tell(&self, state: &RunState) {
-        self.outbox
-            .deliver(to_line(&FromBridge::State { id: self.id, state: state.clone() }))
-            .await;
+        let state = state.clone();
+        match &self.listener {
+            Listener::Agent { id, outbox } => {
+                outbox.deliver(to_line(&FromBridge::State { id: *id, state })).await;
+            }
+            Listener::Bridge(handle) => drop(handle.state.send_replace(state)),
+        }
     }
 }
 

@@ -103,7 +103,7 @@ impl<'a> Drive<'a> {
                 self.challenged.first().copied().map_or(Ok(()), |first| self.send_again(first))?;
             }
             Reply::Failed(failure) => return Err(self.settle_last_write(failure).await),
-            Reply::Warmed {} | Reply::Status(_) => {}
+            Reply::Warmed {} | Reply::Status(_) | Reply::Lesson(_) | Reply::Capture { .. } => {}
         }
         Ok(false)
     }

@@ -13,7 +13,7 @@ use wield_home::{Home, UnderWay, env};
 use wield_recipe::{ErrorCode, Failure};
 
 use super::framing;
-use super::native::{FromExtension, Hello, Reply, ToExtension};
+use super::native::{FromExtension, Hello, OwnLesson, Reply, ToExtension};
 use crate::PROTOCOL;
 use crate::stdio::{Input, Outbox, Output};
 
@@ -26,6 +26,7 @@ pub(super) struct Extension {
     under_way: Mutex<UnderWay>,
     channels: Mutex<HashMap<u64, mpsc::UnboundedSender<Reply>>>,
     next_run: AtomicU64,
+    own_lessons: mpsc::Sender<OwnLesson>,
 }
 
 /// The replies to one run. Dropping it ends the run in the extension.
@@ -45,6 +46,7 @@ impl Extension {
         build: &str,
         input: Input,
         output: Output,
+        own_lessons: mpsc::Sender<OwnLesson>,
     ) -> Option<(Arc<Self>, impl Future<Output = ()> + use<>)> {
         let outbox = Outbox::spawn(output);
         let tab_idle_seconds =
@@ -63,19 +65,24 @@ impl Extension {
             under_way: Mutex::new(UnderWay::new(home.clone())),
             channels: Mutex::default(),
             next_run: AtomicU64::new(1),
+            own_lessons,
         });
         Some((Arc::clone(&extension), extension.listen(frames)))
     }
 
     async fn listen(self: Arc<Self>, mut frames: FramedRead<Input, LengthDelimitedCodec>) {
         while let Some(Ok(frame)) = frames.next().await {
-            let FromExtension { log, is_ahead, run, reply } = match serde_json::from_slice(&frame) {
-                Ok(message) => message,
-                Err(error) => {
-                    eprintln!("wield: unreadable message from the extension: {error}");
-                    continue;
-                }
-            };
+            let FromExtension { log, is_ahead, run, reply, teach } =
+                match serde_json::from_slice(&frame) {
+                    Ok(message) => message,
+                    Err(error) => {
+                        eprintln!("wield: unreadable message from the extension: {error}");
+                        continue;
+                    }
+                };
+            if let Some(lesson) = teach {
+                self.own_lessons.try_send(lesson).ok();
+            }
             // Before the reply, so that whoever gets a result finds its requests in the log.
             if let Some(Err(failure)) = log.map(|request| self.log(request, is_ahead)) {
                 eprintln!("wield: {failure}");

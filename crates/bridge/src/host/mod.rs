@@ -4,6 +4,7 @@ mod agent;
 mod drive;
 mod extension;
 mod framing;
+mod lesson;
 mod native;
 mod runner;
 mod worker;
@@ -20,20 +21,23 @@ use wield_recipe::Failure;
 use crate::socket::Listener;
 use crate::stdio;
 use extension::Extension;
+pub use lesson::{Heard, Lesson, Teacher};
 use runner::Runner;
 
 /// Serves until the browser lets go. `extension_build` names the extension that belongs to this
 /// program, so that another one can load itself afresh.
-pub async fn serve(home: Home, extension_build: &str) -> Result<(), Failure> {
+pub async fn serve(home: Home, extension_build: &str, teacher: Teacher) -> Result<(), Failure> {
     let (input, output) = stdio::streams();
-    let Some((extension, listen)) = Extension::greet(&home, extension_build, input, output).await
+    let (own_lessons, asked) = tokio::sync::mpsc::channel(1);
+    let Some((extension, listen)) =
+        Extension::greet(&home, extension_build, input, output, own_lessons).await
     else {
         return Ok(());
     };
     home.log_abandoned_requests();
     // The socket exists only while an extension is behind it.
     let listener = Listener::bind(&home)?;
-    let runner = Arc::new(Runner::new(home, Arc::clone(&extension)));
+    let runner = Arc::new(Runner::new(home, Arc::clone(&extension), teacher));
     let mut agents = JoinSet::new();
     let accept = async {
         loop {
@@ -53,6 +57,7 @@ pub async fn serve(home: Home, extension_build: &str) -> Result<(), Failure> {
         // When the person logs out, the browser is being ended too, and has lines to hand over.
         () = terminated() => drop(timeout(Duration::from_millis(200), listen).await),
         () = accept => {}
+        () = lesson::serve_popup(Arc::clone(&runner), asked) => {}
     }
     drop(listener);
     extension.log_unanswered();

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use wield_engine::{Demand, Placeholder, RequestId};
 use wield_home::log::LoggedRequest;
 use wield_recipe::format::Pacing;
@@ -10,7 +11,7 @@ use wield_trust::{Signed, TrustedKey};
 
 use crate::SiteState;
 
-/// No message holds a URL: the extension builds each request from the signed recipe.
+/// No message makes the extension fetch a URL: it builds each request from the signed recipe.
 #[derive(Debug, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(super) enum ToExtension<'a> {
@@ -33,6 +34,15 @@ pub(super) enum ToExtension<'a> {
         /// `None` if it only warms the tab.
         demand: Option<Demand>,
         close_tab: bool,
+        /// The lesson in whose window the person asked for this run of a draft.
+        lesson: Option<u64>,
+    },
+    /// What the teaching window is to show. No message answers for the person.
+    Lesson {
+        run: u64,
+        agent: &'a str,
+        ticket: Option<&'a str>,
+        view: Value,
     },
     /// Opens the Allow window. No message answers for the person.
     Ask {
@@ -100,7 +110,7 @@ pub(super) struct Hello {
     pub profile: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct FromExtension {
     /// A request that left the browser.
     pub log: Option<LoggedRequest>,
@@ -109,9 +119,18 @@ pub(super) struct FromExtension {
     pub is_ahead: bool,
     pub run: Option<u64>,
     pub reply: Option<Reply>,
+    pub teach: Option<OwnLesson>,
 }
 
-#[derive(Debug, Deserialize)]
+/// One that the person starts in the popup.
+#[derive(Deserialize)]
+pub(super) struct OwnLesson {
+    pub order: Value,
+    pub ticket: String,
+}
+
+/// It has no `Debug`, since a capture must never be printed.
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Reply {
     Response { request: RequestId, status: u16, headers: Vec<(String, String)>, body: Body },
@@ -120,6 +139,8 @@ pub(super) enum Reply {
     Allowed {},
     Checked {},
     Status(ExtensionStatus),
+    Lesson(Value),
+    Capture { text: String, last: bool },
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -14,6 +14,7 @@ use wield_recipe::{ErrorCode, Failure, Recipe, Target, limits};
 use super::agent::Caller;
 use super::drive::Drive;
 use super::extension::{Channel, Extension};
+use super::lesson::Teacher;
 use super::native::{ExtensionStatus, Reply, ToExtension};
 use crate::messages::{BrowserStatus, Job, RunOutput, Trace};
 
@@ -23,7 +24,14 @@ const STATUS_TIME: Duration = Duration::from_millis(1400);
 pub(super) struct Runner {
     home: Home,
     extension: Arc<Extension>,
+    pub teacher: Teacher,
     state: Mutex<State>,
+}
+
+/// Where the person has asked for a draft to be tried.
+pub(super) struct Granted {
+    pub lesson: u64,
+    pub target: Target,
 }
 
 #[derive(Default)]
@@ -38,11 +46,12 @@ struct Prepared {
     recipe: Arc<Recipe>,
     target: Target,
     trust_sha256: String,
+    lesson: Option<u64>,
 }
 
 impl Runner {
-    pub fn new(home: Home, extension: Arc<Extension>) -> Self {
-        Self { home, extension, state: Mutex::default() }
+    pub fn new(home: Home, extension: Arc<Extension>, teacher: Teacher) -> Self {
+        Self { home, extension, teacher, state: Mutex::default() }
     }
 
     pub fn profile(&self) -> &str {
@@ -53,10 +62,11 @@ impl Runner {
     pub async fn run(
         &self,
         job: Job,
+        granted: Option<Granted>,
         caller: &Caller,
         exchanges: &mut Vec<Exchange>,
     ) -> Result<RunOutput, Failure> {
-        let prepared = self.prepare(&job)?;
+        let prepared = self.prepare(&job, granted)?;
         let Prepared { recipe, target, .. } = &prepared;
         let (params, now) = (job.params.clone(), jiff::Timestamp::now());
         let mut run = Run::start(Arc::clone(recipe), target.clone(), params, now)?;
@@ -82,7 +92,7 @@ impl Runner {
     }
 
     pub async fn warm(&self, job: Job) -> Result<(), Failure> {
-        let mut channel = self.begin(&job, &self.prepare(&job)?, None);
+        let mut channel = self.begin(&job, &self.prepare(&job, None)?, None);
         channel.send(&ToExtension::Warm { run: channel.run });
         match timeout(limits::RUN_TIME, channel.next()).await {
             Ok(Reply::Failed(failure)) => Err(failure),
@@ -118,16 +128,28 @@ impl Runner {
         }
     }
 
-    fn prepare(&self, job: &Job) -> Result<Prepared, Failure> {
-        if let Some(problem) = self.extension.mismatch() {
-            return Err(Failure::new(ErrorCode::BrowserNotConnected, problem));
-        }
+    pub fn channel(&self) -> Result<Channel<'_>, Failure> {
+        self.check_protocol().map(|()| self.extension.channel())
+    }
+
+    fn check_protocol(&self) -> Result<(), Failure> {
+        let problem = self.extension.mismatch();
+        problem.map_or(Ok(()), |problem| Err(Failure::new(ErrorCode::BrowserNotConnected, problem)))
+    }
+
+    fn prepare(&self, job: &Job, granted: Option<Granted>) -> Result<Prepared, Failure> {
+        self.check_protocol()?;
         let recipe = self.parse(&job.signed.body)?;
         let (trust, trust_sha256) = self.home.trust_file()?;
-        let target = Target::resolve(&recipe.site, job.instance.as_deref(), &trust.instances)?;
+        let (lesson, target) = match granted {
+            Some(Granted { lesson, target }) => (Some(lesson), target),
+            None => {
+                (None, Target::resolve(&recipe.site, job.instance.as_deref(), &trust.instances)?)
+            }
+        };
         // The log is the person's proof, so nothing is sent that could not be put in it.
         self.home.log(LogKind::Site).check_writable()?;
-        Ok(Prepared { recipe, target, trust_sha256 })
+        Ok(Prepared { recipe, target, trust_sha256, lesson })
     }
 
     fn begin(&self, job: &Job, prepared: &Prepared, demand: Option<Demand>) -> Channel<'_> {
@@ -143,6 +165,7 @@ impl Runner {
             pacing: job.pacing,
             demand,
             close_tab: job.close_tab,
+            lesson: prepared.lesson,
         });
         channel
     }

@@ -13,6 +13,9 @@ pub async fn attend<T>(handle: &RunHandle, run: impl Future<Output = T>) -> Resu
             match changes.borrow_and_update().waits_for {
                 WaitsFor::Allow => eprintln!("Waiting for you to allow this in Wield's window."),
                 WaitsFor::BotCheck => eprintln!("Click or scroll once in the site's tab."),
+                WaitsFor::Start => eprintln!("Press \"Start recording\" in Wield's window."),
+                WaitsFor::Recording => eprintln!("Recording. Do the task once, then press Done."),
+                WaitsFor::Confirmation => eprintln!("Try and confirm it in Wield's window."),
                 WaitsFor::Site => {}
             }
         }

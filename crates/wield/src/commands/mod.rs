@@ -2,12 +2,15 @@
 
 mod attend;
 mod browser;
+mod build;
 pub mod dev;
 mod doctor;
 mod find;
 mod lint;
 mod new;
+mod own;
 mod pin;
+mod record;
 mod run;
 mod setup;
 mod show;
@@ -19,7 +22,7 @@ use wield_recipe::Failure;
 
 use crate::cli::{Cli, Command};
 use crate::report::Report;
-use crate::{demo, embedded, install, mcp, render};
+use crate::{demo, embedded, install, mcp, render, teach};
 
 /// Who asks, in the log.
 const AGENT: &str = "wield-cli";
@@ -34,6 +37,10 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Find { query, limit } => find::find(&query.join(" "), limit),
         Command::Show { id } => show::show(&id),
         Command::Run(args) => run::run(args, as_json).await,
+        Command::Record { url, out } => record::record(&url, out.as_deref()).await,
+        Command::Build(args) => build::build(args).await,
+        Command::Confirm { file, url } => own::confirm(&file, url.as_deref()).await,
+        Command::Forget { id } => own::forget(&id),
         Command::New(args) => new::new(args),
         Command::Lint { paths, strict } => Ok(lint::lint(&paths, strict)),
         Command::Dev(command) => dev::dev(command, as_json).await,
@@ -62,5 +69,5 @@ async fn bridge() -> Result<(), Failure> {
     let home = Home::locate()?;
     // After an upgrade this may be the new program's first start. A fault is `doctor`'s to name.
     install::ensure(&home).ok();
-    wield_bridge::host::serve(home, &embedded::extension_build()).await
+    wield_bridge::host::serve(home, &embedded::extension_build(), teach::hold).await
 }

@@ -26,6 +26,9 @@ pub fn show(id: &str) -> Result<Report, Failure> {
 
     let signer = match &loaded.unsigned_file {
         Some(file) => format!("nobody: it is unsigned, from {}", file.display()),
+        None if loaded.is_own => {
+            format!("this install's key {}, when you confirmed it as your own", service.key.id())
+        }
         None => format!("this install's key {}", service.key.id()),
     };
     let login = if recipe.requires_login { "needs your login" } else { "needs no login" };

@@ -34,6 +34,9 @@ pub async fn status() -> Result<Report, Failure> {
     section("Recipes", &status["sources"], "", &|source| {
         format!("{} {}, signed", source["recipes"], text(&source["name"]))
     });
+    section("Your own", &status["own_recipes"], "", &|recipe| {
+        format!("{}, version {}, signed", text(&recipe["id"]), recipe["version"])
+    });
     section("Unsigned", &status["unsigned_recipes"], "none", &|recipe| {
         format!("{}, from {}", text(&recipe["id"]), text(&recipe["file"]))
     });

@@ -21,9 +21,10 @@ use wield_recipe::{ErrorCode, Failure, json, limits};
 
 use crate::report::failure_json;
 use crate::service::Service;
-use pending::Runs;
+use crate::teach::{self, Order};
+use pending::{Request, Runs};
 pub use tools::{FIND, RUN, STATUS};
-use tools::{FindArguments, RunArguments, RunCall};
+use tools::{FindArguments, RunArguments, RunCall, TeachArguments};
 
 /// Serves one client, until it closes standard input.
 pub async fn serve() -> Result<(), Failure> {
@@ -104,15 +105,13 @@ impl ServerHandler for Server {
         let arguments = request.arguments.unwrap_or_default();
         let outcome = match request.name.as_ref() {
             tools::FIND => self.find(arguments, &agent),
-            tools::RUN => tokio::select! {
-                            outcome = self.run(arguments, agent) => outcome,
-                            () = context.ct.cancelled() => {
-             Err(Failure::new(ErrorCode::Cancelled, "The run was cancelled."))
-            }
-                        },
+            tools::RUN => (context.ct.run_until_cancelled(self.run(arguments, agent)).await)
+                .unwrap_or_else(|| Err(cancelled())),
+            tools::TEACH => (context.ct.run_until_cancelled(self.teach(arguments, agent)).await)
+                .unwrap_or_else(|| Err(cancelled())),
             tools::STATUS => async { self.service()?.status().await }.await,
             _ => {
-                let message = "Unknown tool. Wield has find_recipe, run and status.";
+                let message = "Unknown tool. Wield has find_recipe, run, status and teach.";
                 return Err(ErrorData::invalid_params(message, None));
             }
         };
@@ -122,6 +121,10 @@ impl ServerHandler for Server {
             _ => CallToolResult::structured_error(result).into(),
         })
     }
+}
+
+fn cancelled() -> Failure {
+    Failure::new(ErrorCode::Cancelled, "The run was cancelled.")
 }
 
 impl Server {
@@ -151,8 +154,19 @@ impl Server {
                 let run = |handle| async move {
                     service.run(same, &agent, Some(most_output_bytes()), &handle).await
                 };
-                self.runs.start_or_join(request, run).await
+                self.runs.start_or_join(Request::Run(request), run).await
             }
         }
+    }
+
+    async fn teach(&self, arguments: Map<String, Value>, agent: String) -> Result<Value, Failure> {
+        let task = TeachArguments::read(arguments)?;
+        let (service, gone) = (self.service()?, self.runs.gone.clone());
+        let order = Order::Teach(task.clone());
+        let lesson = |handle| async move {
+            let lesson = teach::learn(&service, order, &agent, &handle);
+            gone.run_until_cancelled(lesson).await.unwrap_or_else(|| Err(cancelled()))
+        };
+        self.runs.start_or_join(Request::Teach(task), lesson).await
     }
 }

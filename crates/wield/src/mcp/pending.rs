@@ -15,6 +15,7 @@ use wield_bridge::{RunHandle, WaitsFor};
 use wield_recipe::{ErrorCode, Failure};
 
 use crate::service::RunRequest;
+use crate::teach::Task;
 
 /// Leaves room under the 45 seconds that a call may take.
 const ANSWER_WITHIN: Duration = Duration::from_secs(40);
@@ -24,6 +25,13 @@ const KEEP_FOR: Duration = Duration::from_secs(5 * 60);
 const KEEP_WRITTEN_FOR: Duration = Duration::from_secs(60 * 60);
 
 type Outcome = Result<Value, Failure>;
+
+/// The same call again joins the first.
+#[derive(PartialEq)]
+pub enum Request {
+    Run(RunRequest),
+    Teach(Task),
+}
 
 #[derive(Default)]
 pub struct Runs {
@@ -36,7 +44,7 @@ pub struct Runs {
 /// Dropping it cancels the run.
 struct OpenRun {
     id: String,
-    request: RunRequest,
+    request: Request,
     handle: RunHandle,
     ended: Arc<OnceLock<Instant>>,
     outcome: Shared<BoxFuture<'static, Outcome>>,
@@ -45,7 +53,7 @@ struct OpenRun {
 impl Runs {
     pub async fn start_or_join<Run: Future<Output = Outcome> + Send + 'static>(
         &self,
-        request: RunRequest,
+        request: Request,
         start: impl FnOnce(RunHandle) -> Run,
     ) -> Outcome {
         let same = self.open().iter().find(|open| open.request == request).cloned();
@@ -102,6 +110,11 @@ impl Runs {
             WaitsFor::BotCheck => {
                 "the person to click or scroll once in the site's tab. Tell them so"
             }
+            WaitsFor::Start => {
+                "the person to press Start recording in Wield's window. Tell them so"
+            }
+            WaitsFor::Recording => "the person to do the task once and press Done",
+            WaitsFor::Confirmation => "the person to try and save the recipe in Wield's window",
         };
         let message = format!(
             "The run is still waiting for {what}. Call run with {{\"run_id\": \"{id}\"}} to go \

@@ -5,13 +5,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use wield_recipe::text::shorten;
-use wield_recipe::{ErrorCode, Failure};
+use wield_recipe::{ErrorCode, Failure, RecipeId};
 
 use crate::service::{MOST_MATCHES, RunRequest, USUAL_MATCHES};
+use crate::teach::Task;
 
 pub const FIND: &str = "find_recipe";
 pub const RUN: &str = "run";
 pub const STATUS: &str = "status";
+pub const TEACH: &str = "teach";
 
 pub const INSTRUCTIONS: &str = "Wield uses websites in the person's own logged-in browser. Call \
     find_recipe with the task, then run with a match's id and params. An error's message says \
@@ -50,11 +52,25 @@ pub fn all() -> Vec<Tool> {
         json!({}),
         &[],
     );
+    let teach = tool(
+        TEACH,
+        "If no recipe fits: the person shows the task once in their browser and confirms the new \
+         recipe. Ask them first. On `pending`, call `run` with `run_id` alone.",
+        json!({
+            "url": {"type": "string", "description": "The page where the task starts"},
+            "task": {"type": "string", "description": "In a few words, without the values"},
+            "examples": {"type": "object", "description": "Param names, with values for them to type"},
+            "id": {"type": "string", "description": "site/name"},
+            "description": {"type": "string"},
+        }),
+        &["url", "task"],
+    );
     vec![
         find.annotate(local.clone()),
         // Not marked read-only: an app would remember that, and recipes may describe writes.
         run.annotate(ToolAnnotations::new().open_world(true)),
         status.annotate(local),
+        teach.annotate(ToolAnnotations::new().open_world(true)),
     ]
 }
 
@@ -115,6 +131,32 @@ impl RunArguments {
             })),
             (None, None) => Err(invalid("recipe: is required", example)),
         }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TeachArguments {
+    url: String,
+    task: String,
+    #[serde(default)]
+    examples: Map<String, Value>,
+    id: Option<RecipeId>,
+    description: Option<String>,
+}
+
+impl TeachArguments {
+    pub fn read(arguments: Map<String, Value>) -> Result<Task, Failure> {
+        let example = r#"{"url": "https://wiki.example.org", "task": "Search the wiki", "examples": {"query": "tomato"}}"#;
+        let Self { url, task, examples, id, description } = read(arguments, example)?;
+        let as_typed = |(name, value)| match value {
+            Value::String(text) => Ok((name, text)),
+            Value::Number(_) | Value::Bool(_) => Ok((name, value.to_string())),
+            _ => Err(invalid("examples: each value is a text or a number to type", example)),
+        };
+        let examples = examples.into_iter().map(as_typed).collect::<Result<_, _>>()?;
+        let task = Task { url, task: Some(task), description, id, examples };
+        task.check().map(|()| task).map_err(|cause| invalid(&cause, example))
     }
 }
 

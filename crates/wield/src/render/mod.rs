@@ -34,7 +34,7 @@ impl<'a> Grid<'a> {
 }
 
 /// A string as it is, `null` as nothing, and anything else as JSON.
-fn plain(value: &Value) -> String {
+pub fn plain(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),

@@ -11,7 +11,7 @@ use wield_recipe::{ErrorCode, Failure, Instance, Origin, Recipe, Target};
 
 use super::DevRunArgs;
 use crate::cli::usage;
-use crate::install::shell_quote;
+use crate::install::shell_word;
 
 pub fn target(
     args: &DevRunArgs,
@@ -83,12 +83,4 @@ fn bound_at(site: &Site, url: &str, origin: &Origin) -> Result<Target, Failure> 
          sent. Bind it with: {command}"
     );
     Err(Failure::new(ErrorCode::SiteNotAdded, message))
-}
-
-/// A usual URL needs no quotes.
-fn shell_word(text: &str) -> String {
-    if text.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-%".contains(c)) {
-        return text.to_owned();
-    }
-    String::from_utf8_lossy(&shell_quote(text.as_bytes())).into_owned()
 }

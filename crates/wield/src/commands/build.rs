@@ -1,0 +1,168 @@
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use serde_json::json;
+use wield_builder::{Built, Examples, MOST_FILE_BYTES, Recording, Stripped, Wishes};
+use wield_home::Home;
+use wield_recipe::{ErrorCode, Failure, Instance};
+
+use super::own::learn;
+use super::run::split_assignments;
+use crate::cli::{BuildArgs, usage};
+use crate::install::shell_word;
+use crate::render::terminal;
+use crate::report::Report;
+use crate::service::Service;
+use crate::teach::{self, Draft, Order, Task, traces};
+
+pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
+    let pairs = split_assignments(&args.examples)?.into_iter();
+    let examples: Examples = pairs.map(|(name, value)| (name.into(), value.into())).collect();
+    let (out, trace_file) = (args.out.as_deref(), args.trace.as_deref());
+    trace_file.map_or(Ok(()), |path| check_destination("--trace", path, &[Some(&args.file)]))?;
+    out.map_or(Ok(()), |path| check_destination("--out", path, &[Some(&args.file), trace_file]))?;
+
+    let home = Home::locate()?;
+    traces::sweep(&home);
+    let (stripped, is_raw) = match read(&args.file)? {
+        Recording::Raw(capture) => (wield_builder::strip(capture, &examples)?, true),
+        Recording::Trace(trace) => (traces::with_side(&home, trace)?, false),
+    };
+    if let Some(path) = trace_file {
+        write_file(path, &traces::text_of(&stripped.trace))?;
+    }
+    let mut wishes = Wishes::default();
+    (wishes.id, wishes.instance, wishes.bound) = (args.id, args.instance, home.instances()?);
+    let built = wield_builder::build(&stripped, &examples, &wishes).inspect_err(|_| {
+        // So that other examples can be tried on the saved trace.
+        if is_raw && trace_file.is_some() {
+            traces::store_side(&home, &stripped).ok();
+        }
+    })?;
+    match out {
+        Some(out) => {
+            write_file(out, &built.recipe)?;
+            traces::delete_side(&home, &stripped.trace.id);
+            report_draft(built, out, &wishes.bound)
+        }
+        None => {
+            let task = Task { id: wishes.id, examples, ..Task::default() };
+            in_window(&stripped, is_raw, task, args.instance).await
+        }
+    }
+}
+
+/// The bridge builds again if the person changes fields, so it reads the recording from the home.
+async fn in_window(
+    stripped: &Stripped,
+    is_raw: bool,
+    task: Task,
+    instance: bool,
+) -> Result<Report, Failure> {
+    let (service, trace) = (Service::open()?, &stripped.trace.id);
+    traces::store(&service.home, stripped)?;
+    let outcome = learn(&service, Order::Build { trace: trace.clone(), task, instance }).await;
+    if is_raw {
+        traces::delete(&service.home, trace);
+    }
+    outcome.map_err(|mut failure| {
+        if failure.code == ErrorCode::BrowserNotConnected {
+            failure.message += " To only write the draft, which needs no browser, add --out FILE.";
+        }
+        failure
+    })
+}
+
+fn report_draft(built: Built, out: &Path, bound: &[Instance]) -> Result<Report, Failure> {
+    let draft = Draft::from(built);
+    let (recipe, path) = (draft.recipe()?, out.to_string_lossy());
+    let file = shell_word(&path);
+    let mut shown = format!("Wrote {file}: {}, a {}.\n", recipe.id, recipe.effect);
+    shown.extend(draft.notes.iter().map(|note| format!("Note: {}\n", terminal::line(note))));
+    shown += "It is unsigned, and has not been run. To try it:\n";
+    let mut address = String::new();
+    if let Some(instance) = &draft.instance {
+        let instance = teach::own::place(instance.clone(), bound)?;
+        if !bound.contains(&instance) {
+            shown += &format!("  {}\n", binding_command(&instance));
+        }
+        address = format!(" --url {}", shell_word(&instance.url));
+    }
+    shown += &format!(
+        "  wield dev run {file} --browser{address}\nTo try it and keep it as your own:\n  \
+         wield confirm {file}{address}\n"
+    );
+    let json = json!({
+        "ok": true, "id": recipe.id, "file": path, "effect": recipe.effect,
+        "instance": draft.instance, "fields": draft.fields, "notes": draft.notes,
+    });
+    Ok(Report::new(json, terminal::escape(&shown)))
+}
+
+fn binding_command(Instance { site, name, url, more_origins }: &Instance) -> String {
+    let mut command = format!("wield site add {site} {}", shell_word(url));
+    if name != Instance::DEFAULT_NAME {
+        command += &format!(" --name {name}");
+    }
+    command.extend(more_origins.iter().map(|it| format!(" --origin {}", shell_word(it.as_str()))));
+    let own = Instance::parse_url(url).map(|(_, origin)| origin);
+    if own.iter().chain(more_origins).any(|origin| origin.is_exposed()) {
+        command += " --allow-http";
+    }
+    command
+}
+
+fn read(path: &Path) -> Result<Recording, Failure> {
+    let is_stdin = path == Path::new("-");
+    let name = if is_stdin { "Standard input".into() } else { path.display().to_string() };
+    let failed = |cause: String| Failure::new(ErrorCode::BuildFailed, format!("{name} {cause}"));
+    let unreadable = |error: io::Error| failed(format!("cannot be read: {error}. Check the path."));
+    let too_large = || {
+        let most = MOST_FILE_BYTES >> 20;
+        failed(format!("is larger than {most} MB. Clear the log, and record only the task itself."))
+    };
+    let (source, size): (Box<dyn Read>, u64) = if is_stdin {
+        (Box::new(io::stdin()), 0)
+    } else {
+        let file = File::open(path).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        (Box::new(file), size)
+    };
+    if size > MOST_FILE_BYTES as u64 {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    source.take(MOST_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() > MOST_FILE_BYTES {
+        return Err(too_large());
+    }
+    wield_builder::read(&bytes).map_err(|cause| failed(format!("{}.", cause.trim_end_matches('.'))))
+}
+
+/// Before any work is done. `others` are files that must not be overwritten.
+pub fn check_destination(flag: &str, path: &Path, others: &[Option<&Path>]) -> Result<(), Failure> {
+    let identity = |path: &Path| {
+        let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
+        path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
+    };
+    let is_same = |other: &&Path| {
+        *other == path || identity(other).is_some_and(|it| Some(it) == identity(path))
+    };
+    let cause = match () {
+        () if path == Path::new("-") => "is not a file name",
+        () if path.is_dir() => "is a folder",
+        () if others.iter().flatten().any(is_same) => "is used by this command already",
+        () => return Ok(()),
+    };
+    Err(usage(format!("{flag}: {} {cause}. Name another file.", path.display())))
+}
+
+pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    folder.and_then(|()| std::fs::write(path, text)).map_err(|error| {
+        let message = format!("Cannot write {}: {error}. Choose another place.", path.display());
+        Failure::new(ErrorCode::SetupFailed, message)
+    })
+}

@@ -1,0 +1,102 @@
+//! Makes a confirmed draft one of the person's own recipes.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use wield_builder::repair::Shape;
+use wield_catalog::own;
+use wield_home::TrustFile;
+use wield_recipe::{ErrorCode, Failure, Instance, RecipeId, Target};
+
+use super::trial::Trial;
+use super::{Draft, in_background};
+use crate::service::Service;
+use crate::{embedded, install};
+
+/// The run that the person confirmed.
+#[derive(Serialize, Deserialize)]
+pub struct Verified {
+    pub at: String,
+    /// The name of the instance.
+    pub instance: Option<String>,
+    pub params: Value,
+    pub shape: Shape,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Saved {
+    pub id: RecipeId,
+    pub version: u32,
+    pub instance: Option<Instance>,
+}
+
+#[derive(Serialize)]
+pub struct Replaced {
+    pub version: u32,
+    pub is_own: bool,
+}
+
+pub fn replaced_by(service: &Service, id: &RecipeId) -> Option<Replaced> {
+    let own = own::latest(&service.home).remove(id);
+    let listed = service.catalog().signed().iter().find(|it| it.id == *id).map(|it| it.version);
+    Some(Replaced { version: own.max(listed)?, is_own: own.is_some() })
+}
+
+/// The bound instance that covers `wanted`, or else `wanted` under a name that changes no other.
+pub fn place(mut wanted: Instance, bound: &[Instance]) -> Result<Instance, Failure> {
+    let (url, origin) = Instance::parse_url(&wanted.url)
+        .map_err(|advice| Failure::new(ErrorCode::InvalidParams, format!("URL: {advice}.")))?;
+    let others: Vec<&Instance> = bound.iter().filter(|other| other.site == wanted.site).collect();
+    let covers = |other: &&&Instance| {
+        other.url == url && wanted.more_origins.iter().all(|it| other.more_origins.contains(it))
+    };
+    let mut covering = others.iter().filter(covers);
+    if let Some(same) = covering.clone().find(|it| it.name == wanted.name).or(covering.next()) {
+        return Ok((*same).clone());
+    }
+    // Even a free `default` would take over the runs that name no instance.
+    let host = origin.as_str().split_once("://").map_or("", |(_, host)| host);
+    let host: String = host.replace(':', "-").replace(['[', ']'], "").chars().take(50).collect();
+    let mut names = std::iter::once(host.clone()).chain((2..).map(|n| format!("{host}-{n}")));
+    wanted.name = match others.as_slice() {
+        [] => Instance::DEFAULT_NAME.to_owned(),
+        _ => names.find(|name| others.iter().all(|it| it.name != *name)).unwrap_or_default(),
+    };
+    Ok(Instance { url, ..wanted })
+}
+
+pub(super) async fn save(
+    service: &Service,
+    draft: Draft,
+    target: &Target,
+    Trial { params, exchanges, .. }: Trial,
+) -> Result<Saved, Failure> {
+    let recipe = draft.recipe()?;
+    let (of, target) = (Arc::clone(&recipe), target.clone());
+    let (shape, params) =
+        in_background(move || Ok((Shape::of(&of, &target, &params, &exchanges), params))).await?;
+
+    // The key may have been replaced while the window was open.
+    let (home, key) = (&service.home, &install::ensure(&service.home)?);
+    let lock = home.lock()?;
+    let (id, version) = (recipe.id.clone(), recipe.version.get());
+    if own::latest(home).get(&id).is_some_and(|taken| *taken >= version) {
+        let message =
+            format!("Another {id} was saved meanwhile, so this one was not. Start again.");
+        return Err(Failure::new(ErrorCode::BuildFailed, message));
+    }
+    let mut instances = home.instances()?;
+    let instance = draft.instance.map(|wanted| place(wanted, &instances)).transpose()?;
+    let name = instance.as_ref().map(|instance| instance.name.clone());
+    let verified = Verified { at: Timestamp::now().to_string(), instance: name, params, shape };
+    own::save(home, key, (&recipe, &draft.text), &verified, &lock)?;
+    if let Some(new) = instance.clone().filter(|instance| !instances.contains(instance)) {
+        instances.push(new);
+        home.save_instances(instances.clone(), &lock)?;
+        home.save_trust_file(&TrustFile::new(key, instances), &lock)?;
+    }
+    wield_catalog::relist(home, key, &embedded::recipes(), &lock)?;
+    Ok(Saved { id, version, instance })
+}

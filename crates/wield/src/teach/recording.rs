@@ -1,0 +1,155 @@
+//! The first stages of a lesson: the recording, and naming what it shows.
+
+use std::sync::Arc;
+
+use wield_bridge::WaitsFor;
+use wield_bridge::host::Heard;
+use wield_builder::{Capture, Examples, Stripped, Wishes};
+use wield_home::Home;
+use wield_recipe::{ErrorCode, Failure, json};
+
+use super::messages::{Pairs, Said, TraceView, View, pairs_of};
+use super::window::{Window, out_of_turn};
+use super::{Draft, Task, in_background, traces};
+use crate::service::Service;
+
+/// More would make the window slow, and the file has it all.
+const MOST_SHOWN_BYTES: usize = 200 * 1024;
+
+/// A stored recording, with what the person wants made of it.
+pub struct Source {
+    pub stripped: Arc<Stripped>,
+    home: Home,
+    task: Task,
+    is_instance: bool,
+    /// The person has been shown a draft, so the side file ends with the lesson.
+    pub has_served: bool,
+}
+
+impl Source {
+    pub fn stored(home: &Home, id: &str, task: Task, is_instance: bool) -> Result<Self, Failure> {
+        let stripped = Arc::new(traces::load(home, id)?);
+        Ok(Self { stripped, home: home.clone(), task, is_instance, has_served: false })
+    }
+
+    pub async fn record(window: &mut Window<'_>, mut task: Task) -> Result<Self, Failure> {
+        task.check().map_err(|cause| Failure::new(ErrorCode::InvalidParams, cause + "."))?;
+        let capture = capture(window, &task).await?;
+        let (home, examples) = (window.service.home.clone(), task.examples.clone());
+        let (stripped, home) = in_background(move || {
+            let stripped = wield_builder::strip(parse(capture)?, &examples)?;
+            traces::store(&home, &stripped).map(|()| (Arc::new(stripped), home))
+        })
+        .await?;
+        if task.examples.is_empty() {
+            task.examples = stripped.suggested_examples();
+        }
+        Ok(Self { stripped, home, task, is_instance: false, has_served: false })
+    }
+
+    /// Asks for the task's name and examples until they give a draft.
+    pub async fn name(&mut self, window: &mut Window<'_>) -> Result<Draft, Failure> {
+        let mut id = self.task.id.as_ref().map(ToString::to_string).unwrap_or_default();
+        let mut problem = None;
+        loop {
+            let view = View::Name {
+                trace: self.trace_view(),
+                task: self.task.task.as_deref().unwrap_or_default(),
+                id: &id,
+                examples: pairs_of(&self.task.examples),
+                can_record: !self.task.url.is_empty(),
+                problem: problem.as_deref(),
+            };
+            window.show(&view).await?;
+            window.lesson.wait_for(WaitsFor::Confirmation).await;
+            match window.hear().await? {
+                Said::Build { task, id: typed, examples } => {
+                    id = typed;
+                    let named = self.take_names(&task, &id, examples);
+                    match async {
+                        named?;
+                        self.build(&window.service).await
+                    }
+                    .await
+                    {
+                        Ok(draft) => return Ok(draft),
+                        Err(failure) => problem = Some(failure.message),
+                    }
+                }
+                Said::RecordAgain => {
+                    let again = Self::record(window, self.task.clone()).await?;
+                    traces::delete(&self.home, &self.stripped.trace.id);
+                    (*self, problem) = (again, None);
+                }
+                _ => return Err(out_of_turn()),
+            }
+        }
+    }
+
+    fn take_names(&mut self, task: &str, id: &str, examples: Pairs) -> Result<(), Failure> {
+        let invalid = |cause: String| Failure::new(ErrorCode::InvalidParams, cause + ".");
+        let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        let count = examples.len();
+        self.task.task = given(task);
+        self.task.examples = Examples::from_iter(examples);
+        self.task.id = given(id).map(|id| id.parse()).transpose().map_err(invalid)?;
+        if self.task.examples.len() < count {
+            return Err(invalid("Two examples had the same name. Give each its own".into()));
+        }
+        Ok(())
+    }
+
+    pub async fn build(&mut self, service: &Service) -> Result<Draft, Failure> {
+        self.has_served = false;
+        self.build_with(service, Vec::new()).await
+    }
+
+    pub async fn build_with(
+        &self,
+        service: &Service,
+        fields: Pairs<Option<String>>,
+    ) -> Result<Draft, Failure> {
+        let (stripped, Task { task, description, id, examples, .. }) =
+            (Arc::clone(&self.stripped), self.task.clone());
+        let mut wishes = Wishes::default();
+        (wishes.id, wishes.task, wishes.description) = (id, task, description);
+        (wishes.instance, wishes.bound) = (self.is_instance, service.instances()?);
+        wishes.fields = fields.into_iter().collect();
+        in_background(move || wield_builder::build(&stripped, &examples, &wishes).map(Draft::from))
+            .await
+    }
+
+    pub fn trace_view(&self) -> TraceView {
+        let mut text = traces::text_of(&self.stripped.trace);
+        let is_cut = text.len() > MOST_SHOWN_BYTES;
+        text.truncate(text.floor_char_boundary(MOST_SHOWN_BYTES));
+        let path = traces::trace_path(&self.home, &self.stripped.trace.id).display().to_string();
+        TraceView { text, is_cut, path }
+    }
+}
+
+impl Drop for Source {
+    fn drop(&mut self) {
+        if self.has_served {
+            traces::delete_side(&self.home, &self.stripped.trace.id);
+        }
+    }
+}
+
+async fn capture(window: &mut Window<'_>, task: &Task) -> Result<Vec<u8>, Failure> {
+    let examples = pairs_of(&task.examples);
+    window.show(&View::Start { url: &task.url, task: task.task.as_deref(), examples }).await?;
+    window.lesson.wait_for(WaitsFor::Start).await;
+    let Said::Recording = window.hear().await? else { return Err(out_of_turn()) };
+    window.lesson.wait_for(WaitsFor::Recording).await;
+    match window.lesson.hear().await? {
+        Heard::Capture(capture) => Ok(capture),
+        Heard::Message(_) => Err(out_of_turn()),
+    }
+}
+
+/// Serde's own message would quote the capture.
+fn parse(mut capture: Vec<u8>) -> Result<Capture, Failure> {
+    json::mend_lone_surrogates(&mut capture);
+    serde_json::from_slice(&capture).map_err(|_| out_of_turn())
+}
