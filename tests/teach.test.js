@@ -4,8 +4,10 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { assertError, until } from "./support/basics.js";
+import { startApp } from "./support/apps.js";
+import { assertError, skipOrFail, until } from "./support/basics.js";
 import { sharedChain } from "./support/chain.js";
+import { logIn } from "./support/logins.js";
 import { AllowWindow, openPopup } from "./support/pages.js";
 import { Person } from "./support/person.js";
 import { SEED_ROUTES } from "./support/seeds.js";
@@ -54,4 +56,163 @@ test("wield record stores a trace that the person can read, and its side file", 
   assert.deepEqual(await recorderScripts(), []);
   await window.press("Escape");
   await noWindow();
+});
+
+test("an agent's teach call ends with a recipe, with the fields that the person chose", async () => {
+  const { agent, wield } = chain;
+  const site = await seedShop();
+  assert.match((await agent.call("find_recipe", { query: "zucchini" })).hint, /teach/);
+  const task = { url: site.url, task: "Search the <i>seeds</i>", examples: { query: "tomato" } };
+  const calls = [1, 2].map(() => agent.call("teach", { ...task, id: "seeds/search" }));
+  const { window, person } = await startRecording(site.url);
+  assert.match(await window.text(), /<i>seeds<\/i>\s+Asked by\s+test-agent[^]*query\s+tomato/);
+  await search(person, "tomato");
+  await person.answerSign("Done");
+
+  await window.type("Value 1", "cucumber");
+  await window.press("Enter");
+  await window.shows(/cucumber/, "#problem");
+  await window.type("Value 1", "tomato");
+  await window.click("Build the recipe");
+  await window.type("Second value for query", "basil");
+  await window.consent("Try it");
+  await window.shows(/3 results for query = tomato[^]*Giant tomato[^]*Giant basil/);
+  await window.click("Keep stock");
+  await window.type("Name of price", "euros");
+  assert.match(await window.text("tr"), /^id\s+name\s+euros$/);
+  const [sent, sideFiles] = [site.requests.length, filesIn("side")];
+  await window.consent("Save the recipe");
+
+  const [result, joined] = await Promise.all(calls);
+  assert.deepEqual(joined, result);
+  const [match] = (await agent.call("find_recipe", { query: "search seeds" })).matches;
+  assert.deepEqual(result, {
+    ok: true,
+    recipe: match.id,
+    version: 1,
+    instance: "default",
+    ...match,
+  });
+  assert.doesNotMatch(JSON.stringify(result), /Giant/);
+  assert.equal(site.requests.length, sent);
+  assert.equal(filesIn("side").length, sideFiles.length - 1);
+  const { output } = await wield.json("run", "seeds/search", "query=Sweet b");
+  assert.deepEqual(Object.values(output)[0], [{ id: 4105, name: "Sweet basil", euros: 7.5 }]);
+  await window.click("Close");
+});
+
+test("the popup teaches a write on the tab in front, with no terminal and no agent", async () => {
+  const { browser } = chain;
+  const site = await seedShop();
+  const popup = await openPopup(browser);
+  const person = await Person.at(browser, await browser.open(site.url));
+  await popup.shows(new RegExp(site.url), "#teach");
+  await popup.click("Teach");
+  const window = await TeachWindow.of(browser);
+  assert.match(await window.text(), /Asked by\s+You[^]*Your tab reloads/);
+  await window.consent("Start recording");
+  await person.sees("wield-sign", { isShown: false });
+  await person.fill("[name=text]", "Purple carrots");
+  await person.press("Enter");
+  await person.sees("li", { text: "Purple carrots" });
+  await person.answerSign("Done");
+
+  await window.type("Recipe id", "wishes/add");
+  await window.type("Name 1", "text");
+  await window.click("Build the recipe");
+  await window.type("text", "White radish");
+  await window.consent("Try it for real");
+  await (await AllowWindow.of(browser)).allow();
+  await window.type("Name of id", "number");
+  await window.consent("Save the recipe");
+  await window.shows(/is saved/, "#title");
+  assert.deepEqual(site.writes(), ['{"text":"Purple carrots"}', '{"text":"White radish"}']);
+  const shown = await chain.wield.json("show", "wishes/add");
+  assert.equal(shown.effect, "write");
+  assert.match(chain.wield.read("own/wishes/add/1.json"), /number/);
+  await Promise.all([window.close(), popup.close()]);
+});
+
+test("a flood of calls opens one window, and a cancelled call takes it away", async () => {
+  const { agent, browser } = chain;
+  const site = await seedShop();
+  const cancel = new AbortController();
+  const teach = (task, options) => agent.call("teach", { url: site.url, task }, options);
+  const first = teach("first", { signal: cancel.signal });
+  const window = await TeachWindow.of(browser);
+  for (const refused of await Promise.all(["a", "b", "c", "d", "e"].map((task) => teach(task)))) {
+    assertError(refused, "limit_exceeded", /open already/);
+  }
+  assert.equal((await TeachWindow.all(browser)).length, 1);
+  await window.evaluate("Object.assign(consent, { disabled: false }).click()");
+  assert.equal(await window.text("#status"), "");
+  cancel.abort();
+  await assert.rejects(first);
+  await noWindow();
+  assert.equal(site.connections, 0);
+
+  for (const url of ["file:///etc/hosts", "javascript:1", "http://me:word@127.0.0.1/", "wiki"]) {
+    assertError(await agent.call("teach", { url, task: "a" }), "invalid_params", /^url: /);
+  }
+});
+
+test("pausing Wield ends a recording, and refuses the next", async () => {
+  const { agent, browser } = chain;
+  const site = await seedShop();
+  const teach = () => agent.call("teach", { url: site.url, task: "Search" });
+  const result = teach();
+  const { window } = await startRecording(site.url);
+  const popup = await openPopup(browser);
+  await popup.click("Pause all");
+  assertError(await result, "site_disabled");
+  await until("the recorder to stop", async () => (await recorderScripts()).length === 0);
+  await window.close();
+  assertError(await teach(), "site_disabled");
+  await noWindow();
+  await popup.click("Pause all");
+  await popup.shows(/Connected/, "#connection");
+  await popup.close();
+});
+
+for (const [part, end, code] of [
+  ["window", ({ window }) => window.close(), "cancelled"],
+  ["bridge", ({ bridge }) => process.kill(bridge, "SIGKILL"), "browser_not_connected"],
+  ["service worker", () => chain.browser.stopWorker(), "browser_not_connected"],
+]) {
+  test(`if the ${part} goes away, the recording ends and nothing is stored`, async () => {
+    const { wield } = chain;
+    const [site, bridge, traces] = [await seedShop(), await wield.bridgePid(), filesIn("traces")];
+    const result = wield.json("record", site.url);
+    const { window, person } = await startRecording(site.url);
+    await end({ window, bridge });
+    assertError(await result, code, /no recipe was saved/i);
+    await until("the sign to go", () => person.evaluate("!document.querySelector('wield-sign')"));
+    if (part !== "window") {
+      await window.shows(/nothing is being recorded/);
+      await Promise.all([window.close(), wield.newBridge(bridge)]);
+    }
+    await until("the recorder to stop", async () => (await recorderScripts()).length === 0);
+    assert.deepEqual(filesIn("traces"), traces);
+  });
+}
+
+test("a search of a real Gitea is shown once, and then answers for another word", async (t) => {
+  const { wield, browser, agent } = chain;
+  const { url, missing } = await startApp(wield, "gitea");
+  if (missing) return skipOrFail(t, missing);
+  await logIn(browser, "gitea", url);
+  const result = agent.call("teach", {
+    url: `${url}/issues`,
+    task: "Search my issues",
+    examples: { query: "tomato" },
+  });
+  const { window, person } = await startRecording(url);
+  await person.fill("input[name=q]", "tomato");
+  await person.press("Enter");
+  await person.sees("input[name=q][value=tomato]");
+  await person.answerSign("Done");
+  await window.click("Build the recipe");
+  await window.tryAndSave();
+  const { output } = await agent.run((await result).recipe, { query: "shed key" });
+  assert.match(JSON.stringify(output), /The shed key is under the blue pot/);
 });

@@ -17,7 +17,7 @@ const BUTTONS = /** @type {const} */ (["back", "next", "consent"]);
 const port = chrome.runtime.connect();
 const putConsentToSleep = wakeAfterAMoment(
   /** @type {HTMLButtonElement} */ (byId("consent")),
-  byId("main"),
+  byId("title"),
 );
 const fields = /** @type {HTMLFieldSetElement} */ (byId("stage"));
 /** @type {ToTeachWindow | undefined} */
@@ -65,7 +65,7 @@ function show(message) {
   for (const name of BUTTONS) fill(name, drawn[name]?.label);
   setBusy(undefined);
   byId("main").scrollTop = 0;
-  (drawn.focus ?? byId("main")).focus({ preventScroll: true });
+  (drawn.focus ?? byId("title")).focus({ preventScroll: true });
   putConsentToSleep();
 }
 
@@ -92,7 +92,7 @@ function setBusy(action) {
 function act(event, action) {
   if (!event.isTrusted || !action || fields.disabled) return;
   send(action.answer());
-  byId("main").focus();
+  byId("title").focus({ preventScroll: true });
   setBusy(action);
 }
 

@@ -155,10 +155,10 @@ export class Lesson {
     const recording = (this.#recording = await startRecording(where));
     if (this.isOver) return recording.cancel();
     this.#say({ type: "recording" });
-    this.#show({ ...view, stage: "recording" });
+    this.#show({ ...view, stage: "recording", problem: null });
     const capture = await recording.finished;
-    if (!capture) return this.#cancel("cancelled the recording, or closed its tab");
     if (this.isOver) return;
+    if (!capture) return this.#cancel("cancelled the recording, or closed its tab");
     for (const piece of piecesOf(JSON.stringify(capture))) {
       this.#send({ run: this.#run, reply: { capture: piece } });
     }

@@ -24,6 +24,7 @@ export interface StartView {
   url: string;
   task: string | null;
   examples: Pairs;
+  problem: string | null;
 }
 
 export interface NameView {

@@ -179,8 +179,11 @@ pub struct BuildArgs {
     /// The recording, or - for standard input
     pub file: PathBuf,
     /// A value that you typed while recording, under the name that its param is to have
-    #[arg(long = "example", value_name = "NAME=VALUE", num_args = 1..)]
+    #[arg(long = "example", value_name = "NAME=VALUE")]
     pub examples: Vec<String>,
+    /// Several after one --example
+    #[arg(hide = true, requires = "examples")]
+    pub more_examples: Vec<String>,
     /// The recipe's id
     #[arg(long, value_name = "SITE/NAME")]
     pub id: Option<RecipeId>,

@@ -18,7 +18,8 @@ use crate::service::Service;
 use crate::teach::{self, Draft, Order, Task, traces};
 
 pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
-    let pairs = split_assignments(&args.examples)?.into_iter();
+    let assignments = [args.examples, args.more_examples].concat();
+    let pairs = split_assignments(&assignments)?.into_iter();
     let examples: Examples = pairs.map(|(name, value)| (name.into(), value.into())).collect();
     let (out, trace_file) = (args.out.as_deref(), args.trace.as_deref());
     trace_file.map_or(Ok(()), |path| check_destination("--trace", path, &[Some(&args.file)]))?;

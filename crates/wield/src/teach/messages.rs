@@ -72,6 +72,7 @@ pub enum View<'a> {
         url: &'a str,
         task: Option<&'a str>,
         examples: Pairs,
+        problem: Option<&'a str>,
     },
     Recorded {
         trace: TraceView,

@@ -47,7 +47,7 @@ pub fn hold(order: Value, lesson: Lesson<'_>) -> BoxFuture<'_, Result<Value, Fai
 async fn follow(order: Order, window: &mut Window<'_>) -> Result<Value, Failure> {
     let saved = match order {
         Order::Record(task) => {
-            let source = Source::record(window, task).await?;
+            let source = Source::record_once(window, task).await?;
             window.show_last(&View::Recorded { trace: source.trace_view() });
             return Ok(json!(source.stripped.trace.id));
         }

@@ -32,10 +32,25 @@ impl Source {
         Ok(Self { stripped, home: home.clone(), task, is_instance, has_served: false })
     }
 
-    pub async fn record(window: &mut Window<'_>, mut task: Task) -> Result<Self, Failure> {
-        task.check().map_err(|cause| Failure::new(ErrorCode::InvalidParams, cause + "."))?;
-        let capture = capture(window, &task).await?;
-        let (home, examples) = (window.service.home.clone(), task.examples.clone());
+    pub async fn record_once(window: &mut Window<'_>, task: Task) -> Result<Self, Failure> {
+        let capture = capture(window, &task, None).await?;
+        Self::strip(&window.service.home, capture, task).await
+    }
+
+    /// Until a recording shows something, or the person gives up.
+    pub async fn record(window: &mut Window<'_>, task: Task) -> Result<Self, Failure> {
+        let mut problem = None;
+        loop {
+            let capture = capture(window, &task, problem.as_deref()).await?;
+            match Self::strip(&window.service.home, capture, task.clone()).await {
+                Ok(source) => return Ok(source),
+                Err(failure) => problem = Some(failure.message),
+            }
+        }
+    }
+
+    async fn strip(home: &Home, capture: Vec<u8>, mut task: Task) -> Result<Self, Failure> {
+        let (home, examples) = (home.clone(), task.examples.clone());
         let (stripped, home) = in_background(move || {
             let stripped = wield_builder::strip(parse(capture)?, &examples)?;
             traces::store(&home, &stripped).map(|()| (Arc::new(stripped), home))
@@ -65,13 +80,7 @@ impl Source {
             match window.hear().await? {
                 Said::Build { task, id: typed, examples } => {
                     id = typed;
-                    let named = self.take_names(&task, &id, examples);
-                    match async {
-                        named?;
-                        self.build(&window.service).await
-                    }
-                    .await
-                    {
+                    match self.build_as(&window.service, &task, &id, examples).await {
                         Ok(draft) => return Ok(draft),
                         Err(failure) => problem = Some(failure.message),
                     }
@@ -86,7 +95,13 @@ impl Source {
         }
     }
 
-    fn take_names(&mut self, task: &str, id: &str, examples: Pairs) -> Result<(), Failure> {
+    async fn build_as(
+        &mut self,
+        service: &Service,
+        task: &str,
+        id: &str,
+        examples: Pairs,
+    ) -> Result<Draft, Failure> {
         let invalid = |cause: String| Failure::new(ErrorCode::InvalidParams, cause + ".");
         let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         let count = examples.len();
@@ -96,7 +111,7 @@ impl Source {
         if self.task.examples.len() < count {
             return Err(invalid("Two examples had the same name. Give each its own".into()));
         }
-        Ok(())
+        self.build(service).await
     }
 
     pub async fn build(&mut self, service: &Service) -> Result<Draft, Failure> {
@@ -136,9 +151,16 @@ impl Drop for Source {
     }
 }
 
-async fn capture(window: &mut Window<'_>, task: &Task) -> Result<Vec<u8>, Failure> {
+async fn capture(
+    window: &mut Window<'_>,
+    task: &Task,
+    problem: Option<&str>,
+) -> Result<Vec<u8>, Failure> {
+    task.check().map_err(|cause| Failure::new(ErrorCode::InvalidParams, cause + "."))?;
     let examples = pairs_of(&task.examples);
-    window.show(&View::Start { url: &task.url, task: task.task.as_deref(), examples }).await?;
+    window
+        .show(&View::Start { url: &task.url, task: task.task.as_deref(), examples, problem })
+        .await?;
     window.lesson.wait_for(WaitsFor::Start).await;
     let Said::Recording = window.hear().await? else { return Err(out_of_turn()) };
     window.lesson.wait_for(WaitsFor::Recording).await;
