@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { piecesOf } from "../extension/teach/pieces.js";
 import { startApp } from "./support/apps.js";
 import { assertError, skipOrFail, until } from "./support/basics.js";
 import { sharedChain } from "./support/chain.js";
@@ -37,6 +38,19 @@ async function search(person, query) {
   await person.press("Enter");
   await person.sees("li", { text: query });
 }
+
+test("a capture is cut into pieces that are each text, wherever the cut falls", () => {
+  const json = JSON.stringify("a🍅🍅b\ud83c🍅");
+  for (let length = 1; length <= json.length + 1; length++) {
+    const pieces = [...piecesOf(json, length)];
+    assert.equal(pieces.map(({ text }) => text).join(""), json);
+    assert.ok(pieces.every(({ text }) => text.isWellFormed()));
+    assert.equal(
+      pieces.findIndex(({ last }) => last),
+      pieces.length - 1,
+    );
+  }
+});
 
 test("wield record stores a trace that the person can read, and its side file", async () => {
   const { wield } = chain;
@@ -133,7 +147,7 @@ test("the popup teaches a write on the tab in front, with no terminal and no age
   await Promise.all([window.close(), popup.close()]);
 });
 
-test("a flood of calls opens one window, and a cancelled call takes it away", async () => {
+test("a flood of calls opens one window, and cancelling or leaving takes it away", async () => {
   const { agent, browser } = chain;
   const site = await seedShop();
   const cancel = new AbortController();
@@ -149,6 +163,10 @@ test("a flood of calls opens one window, and a cancelled call takes it away", as
   cancel.abort();
   await assert.rejects(first);
   await noWindow();
+  const leaving = await chain.wield.agent();
+  const left = leaving.call("teach", { url: site.url, task: "last" }).catch(() => {});
+  await TeachWindow.of(browser);
+  await Promise.all([leaving.client.close(), left, noWindow()]);
   assert.equal(site.connections, 0);
 
   for (const url of ["file:///etc/hosts", "javascript:1", "http://me:word@127.0.0.1/", "wiki"]) {

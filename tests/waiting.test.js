@@ -7,6 +7,7 @@ import { sharedChain, startChain } from "./support/chain.js";
 import { AllowWindow } from "./support/pages.js";
 import { recipe, writeRecipe } from "./support/recipes.js";
 import { Site } from "./support/site.js";
+import { TeachWindow } from "./support/teach.js";
 import { Wield } from "./support/wield.js";
 
 const chain = sharedChain();
@@ -80,6 +81,16 @@ describe("waiting", { concurrency: true }, () => {
     await until("the write", () => site.writes().length > 0);
     assertOutput(await call(), { value: "x" });
     assert.equal(site.writes().length, 1);
+  });
+
+  test("a lesson gives pending, and is joined by its id and by the same call", async () => {
+    const call = (tool, args) => chain.agent.call(tool, args, IN_TIME);
+    const task = { url: chain.site.url, task: "Search" };
+    const { error } = await call("teach", task);
+    assert.deepEqual([error.code, error.waits_for], ["pending", "start"]);
+    const joined = [call("run", { run_id: error.run_id }), call("teach", task)];
+    await (await TeachWindow.of(chain.browser)).click("Cancel");
+    for (const result of await Promise.all(joined)) assertError(result, "cancelled", /person/);
   });
 
   test("two minutes of silence deny", async () => {

@@ -8,13 +8,12 @@ import { refusalBySwitch } from "../switches.js";
 import { hash } from "../trust.js";
 import { factsOf, sendsTheSame } from "./facts.js";
 import { Grant } from "./grant.js";
+import { piecesOf } from "./pieces.js";
 import { TeachWindow } from "./window.js";
 
 /** @import { ToBridge } from "../messages.js" */
 /** @import { DraftView, Facts, FromTeachWindow, LessonMessage, ShownView, StartView, View } from "./messages.js" */
 
-// Escaped, a piece stays far below the browser's limit of 64 MB for a message.
-const PIECE_LENGTH = 4_000_000;
 const LAST_STAGES = ["recorded", "saved", "failed"];
 /** @type {Record<string, string[] | undefined>} What the person can say, besides `cancel`. */
 const ANSWERS = {
@@ -201,16 +200,6 @@ export class Lesson {
   /** @param {object} lesson */
   #say(lesson) {
     this.#send({ run: this.#run, reply: { lesson } });
-  }
-}
-
-/** @param {string} json */
-function* piecesOf(json) {
-  for (let start = 0, end = 0; end < json.length; start = end) {
-    end = start + PIECE_LENGTH;
-    // Half of a surrogate pair is not text.
-    if ((json.codePointAt(end - 1) ?? 0) > 0xffff) end++;
-    yield { text: json.slice(start, end), last: end >= json.length };
   }
 }
 

@@ -25,7 +25,12 @@ export class TeachWindow extends Page {
 
   /** Presses a button that sleeps at first. */
   async consent(name) {
-    await until(`${name} to wake`, async () => {
+    await this.awake(name);
+    await this.click(name);
+  }
+
+  awake(name) {
+    return until(`${name} to wake`, async () => {
       const button = (await this.accessible()).find(
         (it) => it.role === "button" && it.name === name,
       );
@@ -34,7 +39,6 @@ export class TeachWindow extends Page {
       const isBusy = await this.evaluate("document.querySelector('#stage').disabled");
       if (problem && !isBusy) throw new Error(`the window has no ${name}, and says: ${problem}`);
     });
-    await this.click(name);
   }
 
   /** Replaces what a field holds. */

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use wield_catalog::{Catalog, install_built_in};
+use wield_catalog::{Catalog, install_built_in, own, relist};
 use wield_home::Home;
 
 fn recipe(id: &str, task: &str, keywords: &str) -> Value {
@@ -101,4 +101,32 @@ fn an_unsigned_file_stands_in_for_its_id_while_it_exists() {
     assert_eq!(catalog.load("post/track").unwrap().unsigned_file, None);
     assert_eq!(catalog.find("letter", 9).entries, []);
     assert!(catalog.problems()[0].message.contains("WIELD_RECIPES_DIR"));
+}
+
+#[test]
+fn an_own_recipe_outlasts_an_upgrade_of_the_built_in_one_with_its_id() {
+    let (mut catalog, folder) = catalog();
+    let home = Home::at(&folder.path().join("home")).unwrap();
+    let lock = home.lock().unwrap();
+    let key = home.signing_key(&lock).unwrap();
+    let versioned = |version: u32, task| {
+        let mut recipe = recipe("post/track", task, "tracking");
+        recipe["version"] = version.into();
+        recipe.to_string()
+    };
+    for text in [versioned(9, "Mine"), versioned(10, "Mine, mended")] {
+        let recipe = wield_recipe::Recipe::parse(&text).unwrap();
+        own::save(&home, &key, (&recipe, &text), &"a note", &lock).unwrap();
+    }
+    let upgraded = versioned(10, "Built in");
+    install_built_in(&home, &key, &[&upgraded], &[], &lock).unwrap();
+    catalog.refresh();
+    let loaded = catalog.load("post/track").unwrap();
+    assert_eq!((loaded.recipe.task.as_str(), loaded.is_own), ("Mine, mended", true));
+    assert_eq!(own::note(&home, &loaded.recipe).unwrap(), Some("a note".to_owned()));
+
+    own::remove(&home, &loaded.recipe.id, &lock).unwrap();
+    relist(&home, &key, &[&upgraded], &lock).unwrap();
+    catalog.refresh();
+    assert_eq!(catalog.load("post/track").unwrap().recipe.task, "Built in");
 }

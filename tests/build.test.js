@@ -1,0 +1,108 @@
+// `wield build` as a command: its files, the side file's life, and the way into the window.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import {
+  readFileSync,
+  readdirSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { assertError } from "./support/basics.js";
+import { SEED_ROUTES } from "./support/seeds.js";
+import { Site } from "./support/site.js";
+import { TeachWindow } from "./support/teach.js";
+import { WIELD, Wield } from "./support/wield.js";
+
+const TOMATO = ["--example", "query=tomato"];
+
+/** An install, with a HAR of a search at `origin`. */
+function withHar(wield, origin = "http://127.0.0.1:9") {
+  const answer = SEED_ROUTES["/api/seeds"]({ query: new URLSearchParams("q=tomato") });
+  const entry = {
+    startedDateTime: "2026-03-01T08:00:00Z",
+    request: { method: "GET", url: `${origin}/api/seeds?q=tomato`, headers: [] },
+    response: {
+      status: 200,
+      headers: [{ name: "content-type", value: "application/json" }],
+      content: { mimeType: "application/json", text: JSON.stringify(answer) },
+    },
+  };
+  const file = (name) => path.join(wield.folder, name);
+  writeFileSync(file("search.har"), JSON.stringify({ log: { version: "1.2", entries: [entry] } }));
+  const kept = (folder) => readdirSync(path.join(wield.home, folder));
+  return { wield, file, har: file("search.har"), kept };
+}
+
+test("--out writes a draft that passes lint, also from standard input and as wield-build", async (t) => {
+  const { wield, file, har } = withHar(Wield.for(t));
+  const flags = [...TOMATO, "--id", "seeds/search", "--out"];
+  const { stdout } = await wield.cli("build", har, ...flags, file("a.json"));
+  assert.match(stdout, /wield site add seeds http:\/\/127.0.0.1:9\n[^]*wield confirm /);
+  assert.equal((await wield.json("lint", file("a.json"))).ok, true);
+  execFileSync(`${WIELD}-build`, ["-", ...flags, file("b.json")], {
+    env: wield.env,
+    input: readFileSync(har),
+  });
+  assert.equal(readFileSync(file("b.json"), "utf8"), readFileSync(file("a.json"), "utf8"));
+  assertError(await wield.json("show", "seeds/search"), "recipe_not_found");
+});
+
+test("the input is never overwritten, and a file that is too large is not read", async (t) => {
+  const { wield, file, har } = withHar(Wield.for(t));
+  const before = readFileSync(har, "utf8");
+  symlinkSync(har, file("link"));
+  for (const flag of ["--out", "--trace"]) {
+    assertError(await wield.json("build", har, ...TOMATO, flag, file("link")), "invalid_usage");
+  }
+  assert.equal(readFileSync(har, "utf8"), before);
+  assertError(await wield.json("build", file("none")), "build_failed", /none cannot be read/);
+  truncateSync(har, 2 ** 40);
+  assertError(await wield.json("build", har), "build_failed", /larger than 128 MB/);
+});
+
+test("the side file outlasts a failed build and a missing browser, not a draft or a day", async (t) => {
+  const { wield, file, har, kept } = withHar(Wield.for(t));
+  const [trace, out] = [file("trace.json"), ["--out", file("draft.json")]];
+  const fail = async () => {
+    const failed = await wield.json("build", har, "--example", "query=leek", "--trace", trace);
+    assertError(failed, "build_failed");
+  };
+  await fail();
+  assertError(await wield.json("build", trace, ...TOMATO), "browser_not_connected", /--out FILE/);
+  assert.equal((await wield.json("build", trace, ...TOMATO, ...out)).ok, true);
+  assertError(
+    await wield.json("build", trace, ...TOMATO, ...out),
+    "build_failed",
+    /side file is gone/,
+  );
+
+  await fail();
+  const yesterday = new Date(Date.now() - 25 * 3600_000);
+  utimesSync(path.join(wield.home, "side", kept("side")[0]), yesterday, yesterday);
+  await wield.cli("status");
+  assert.deepEqual(kept("side"), []);
+});
+
+test("without --out the draft is confirmed in the window, here in German and by keyboard", async (t) => {
+  const wield = Wield.for(t);
+  const { har, kept } = withHar(wield, (await Site.start(wield, SEED_ROUTES)).url);
+  const browser = await wield.browser({ flags: ["--accept-lang=de"] });
+  const result = wield.json("build", har, ...TOMATO);
+  const window = await TeachWindow.of(browser);
+  for (const name of ["Testen", "Rezept speichern"]) {
+    await window.awake(name);
+    for (let tabs = 0; !(await window.control(name)).focused; tabs++) {
+      assert.ok(tabs < 30, `Tab does not reach ${name}`);
+      await window.press("Tab");
+    }
+    await window.press("Enter");
+  }
+  const { output } = await wield.json("run", (await result).recipe, "query=basil");
+  assert.match(JSON.stringify(output), /Giant basil/);
+  assert.deepEqual([kept("side"), kept("traces")], [[], []]);
+});
