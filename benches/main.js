@@ -7,6 +7,7 @@ import { noBrowser } from "./no-browser.js";
 import { parallel } from "./parallel.js";
 import { reading } from "./reading.js";
 import { soak } from "./soak.js";
+import { teach } from "./teach.js";
 import { warmRun } from "./warm-run.js";
 
 /** @typedef {{ measure: string, value: string, target?: string, met?: boolean }} Row */
@@ -18,6 +19,7 @@ const benchmarks = {
   parallel,
   hostile,
   soak,
+  teach,
 };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 if (!wanted.every((name) => name in benchmarks)) {

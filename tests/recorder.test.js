@@ -5,6 +5,8 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Budget } from "../extension/recorder/budget.js";
+import { Wire } from "../extension/recorder/wire.js";
 import { until } from "./support/basics.js";
 import { Person } from "./support/person.js";
 import { browserWithRecorder, outcome, record, start } from "./support/recorder.js";
@@ -267,8 +269,11 @@ test("a page cannot add a request, change one, or press Done", async () => {
         forge({ type: "body", id, text: "forged", fields: [1, [2]] });
         forge({ type: "answered", id, text: "\\ud800" });
       }
-      [{ type: "done" }, { type: "cancel" }, null, 7, { type: "sent", id: 1e9, url: {} }].forEach(forge);
+      [{ type: "done" }, { type: "cancel" }, null, 7, { type: "sent", id: 1e9, url: {} }, { type: "failed", id: 1e9 }].forEach(forge);
       document.querySelector("wield-sign").click();
+      // With the hooks off, only the forged messages tell of this request.
+      dispatchEvent(new Event("wield-recorder-off"));
+      fetch("/save", { method: "POST", body: "[2]" }).then(() => {});
     }`);
     assert.equal(await person.evaluate(`document.querySelector("wield-sign").shadowRoot`), null);
     // A page has no way to the button itself. Even so, a made-up click on it does nothing.
@@ -278,10 +283,11 @@ test("a page cannot add a request, change one, or press Done", async () => {
       objectId: object.objectId,
       functionDeclaration: "function () { this.click() }",
     });
-    await person.evaluate(`fetch("/save", { method: "POST", body: "[2]" }).then(() => {})`);
   });
   assert.deepEqual(paths(capture), ["/", "/save"]);
   assert.equal(at(capture, "/save").request_body, "[2]");
+  // The answer is the page's word, but it cannot make the capture unreadable.
+  assert.equal(at(capture, "/save").response_body, "\ufffd");
 });
 
 test("the site's frames and service worker are recorded, other tabs and sites are not", async () => {
@@ -338,6 +344,20 @@ test("a huge answer is left out, and old bodies make room for the task", async (
   });
   const sizes = capture.requests.map(({ response_body: body }) => body && body.length >> 20);
   assert.deepEqual(sizes, [0, null, null, ...Array(10).fill(4), null, 0]);
+});
+
+test("past 2,000 requests, old polls go and the task stays", () => {
+  // So many real ones would take the browser ten seconds.
+  const listeners = {};
+  const event = (_, name) => ({ addListener: (listener) => (listeners[name] = listener) });
+  globalThis.chrome = { webRequest: new Proxy({}, { get: event }), tabs: { TAB_ID_NONE: -1 } };
+  const wire = new Wire(1, new Budget());
+  for (let n = 0; n < 2100; n++) {
+    const [type, method] = [n === 0 ? "main_frame" : "xmlhttprequest", n === 1 ? "POST" : "GET"];
+    listeners.onBeforeRequest({ requestId: n, tabId: 1, frameId: 0, type, method, url: "" });
+  }
+  const kept = [...wire.chains.keys()];
+  assert.deepEqual([kept.length, ...kept.slice(0, 3), kept.at(-1)], [2000, 0, 1, 102, 2099]);
 });
 
 test("the sign works under a strict policy and over a modal dialog, and takes no focus", async () => {

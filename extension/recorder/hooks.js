@@ -94,9 +94,8 @@
     try {
       /** @type {Response} */
       const response = await apply(fetch, self, [request]);
-      textOf(() => response.clone(), typeOf(response)).then((text) =>
-        report({ type: "answered", id, text }),
-      );
+      const type = response.type.startsWith("opaque") ? "unreadable" : typeOf(response);
+      textOf(() => response.clone(), type).then((text) => report({ type: "answered", id, text }));
       return response;
     } catch (error) {
       report({ type: "failed", id });
