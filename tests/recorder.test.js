@@ -162,6 +162,17 @@ test("forms, pages and each hop of a redirect are captured, and nothing is sent 
   assert.equal(at(capture, "/multi").page, `${site.url}/second`);
 });
 
+test("the cache's copy of an earlier visit is not taken for the page", async () => {
+  let visits = 0;
+  const site = await Site.start(wield, {
+    "/": (_, response) =>
+      html(response, `<p>visit ${++visits}`, { date: new Date(visits * 1000).toUTCString() }),
+  });
+  await browser.closeTab(await browser.open(site.url));
+  const { requests } = await record(browser, site.url, () => {});
+  assert.match(requests[0].response_body, /visit 2/);
+});
+
 test("a write keeps its answer when the page leaves, and Done waits for a slow one", async () => {
   const post = (url) => `fetch('${url}', { method: 'POST', body: '[1]' })`;
   const site = await Site.start(wield, {
@@ -308,6 +319,7 @@ test("the site's frames and service worker are recorded, other tabs and sites ar
   });
   const person = await Person.atRecorded(own, site.url, () => start(own, { url: `${site.url}/` }));
   await until("the other site's frame", () => other.urls("/echo").length);
+  await own.closeTab(await own.open(`${site.url}/tab`));
   await person.evaluate(`navigator.serviceWorker.register("/worker.js"),
     new Promise((resolve) => (navigator.serviceWorker.oncontrollerchange = () => resolve()))`);
   await person.evaluate(`fetch("/save", { method: "POST", body: "[3]" }).then(() => {})`);
