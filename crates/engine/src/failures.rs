@@ -11,6 +11,14 @@ use wield_recipe::{ErrorCode, Failure, Target, limits};
 use crate::Response;
 use crate::readers::Unreadable;
 
+const MAY_HAVE_CHANGED: &str = "Check the params; if they are right, the site may have changed.";
+
+/// Whether the cause may be a change of the site, so that mending the recipe would help.
+pub fn suggests_change(failure: &Failure) -> bool {
+    failure.code == ErrorCode::SiteChanged
+        || failure.code == ErrorCode::UnexpectedStatus && failure.message.contains(MAY_HAVE_CHANGED)
+}
+
 pub(crate) fn out_of_time(step: &Step) -> Failure {
     let (id, seconds) = (&step.id, limits::RUN_TIME.as_secs());
     limit(&format!(
@@ -145,7 +153,7 @@ pub(crate) fn unexpected_status(step: &Step, response: &Response) -> Failure {
     let (id, status) = (&step.id, response.status);
     let advice = match status {
         403 => "The person may lack access, or may need to log in.",
-        404 | 410 => "Check the params; if they are right, the site may have changed.",
+        404 | 405 | 410 => MAY_HAVE_CHANGED,
         500.. => "The site has trouble. Try again later.",
         _ => "Check the params, and that the site works in the browser.",
     };

@@ -20,6 +20,7 @@ mod tokens;
 mod trace;
 pub mod verify;
 
+pub use failures::suggests_change;
 pub use login::login_required;
 pub use readers::documents;
 pub use response::Response;

@@ -28,6 +28,7 @@ pub mod text;
 pub use failure::{ErrorCode, Failure, SentWrite};
 pub use id::{RecipeId, SiteId};
 pub use origin::Origin;
+pub use outline::Outline;
 pub use problem::{Problem, Severity};
 pub use recipe::{InvalidRecipe, Recipe};
 pub use schema::TooCostly;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 #[derive(Debug, Default)]
-pub(crate) struct Outline {
+pub struct Outline {
     pub span: Range<usize>,
     /// Of a member: its name, and where that is written.
     pub name: Option<(String, Range<usize>)>,

@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use wield_recipe::{ErrorCode, Failure, Instance, Origin, RecipeId, SiteId};
 
 use crate::commands::dev::DevCommand;
+use crate::commands::repair::RepairArgs;
 use crate::report::Report;
 
 /// Lets an AI agent use the websites you are logged in to, through signed recipes.
@@ -73,6 +74,9 @@ pub enum Command {
         #[arg(long)]
         url: Option<String>,
     },
+    /// Mend a recipe whose site has changed
+    #[command(after_help = "Example: wield repair gitea/search-issues")]
+    Repair(RepairArgs),
     /// Delete a recipe of your own, with all its versions
     Forget { id: RecipeId },
     /// Write a recipe to start from

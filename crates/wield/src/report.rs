@@ -35,6 +35,12 @@ impl Report {
         self
     }
 
+    /// One more member of the JSON.
+    pub fn with_member(mut self, name: &str, value: Value) -> Self {
+        self.json[name] = value;
+        self
+    }
+
     /// `text` goes to standard error as it is, and counts only without `--json`.
     pub fn with_preamble(self, text: String) -> Self {
         Self { preamble: text, ..self }

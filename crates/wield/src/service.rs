@@ -122,7 +122,8 @@ impl Service {
         // What is wrong with the request is said at once, whether or not a browser is there.
         wield_engine::Run::start(Arc::clone(&recipe), target, params, jiff::Timestamp::now())?;
 
-        let ran = self.browser.run_watched(&job, recipe.effect, handle).await.0?;
+        let ran = self.browser.run_watched(&job, recipe.effect, handle).await.0;
+        let ran = ran.map_err(|failure| with_way_to_mend(failure, &job))?;
         let mut result = json!({"ok": true, "recipe": recipe.id, "version": recipe.version});
         result["output"] = ran.output;
         let mut warnings = Vec::new();
@@ -193,6 +194,17 @@ impl Service {
     pub fn instances(&self) -> Result<Vec<Instance>, Failure> {
         Ok(self.home.trust_file()?.0.instances)
     }
+}
+
+/// Here, as only a recipe of the catalog can be mended by its id, whichever part saw the change.
+fn with_way_to_mend(mut failure: Failure, job: &Job) -> Failure {
+    if wield_engine::suggests_change(&failure) {
+        let named = job.instance.as_deref().filter(|name| *name != Instance::DEFAULT_NAME);
+        let instance = named.map(|name| format!(" --instance {name}")).unwrap_or_default();
+        failure.message +=
+            &format!(" To mend it, the person runs: wield repair {}{instance}", job.recipe);
+    }
+    failure
 }
 
 fn explain_cut(recipe: &Recipe, omitted: &[Omission]) -> String {

@@ -115,7 +115,7 @@ fn binding_command(Instance { site, name, url, more_origins }: &Instance) -> Str
     command
 }
 
-fn read(path: &Path) -> Result<Recording, Failure> {
+pub fn read(path: &Path) -> Result<Recording, Failure> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "Standard input".into() } else { path.display().to_string() };
     let failed = |cause: String| Failure::new(ErrorCode::BuildFailed, format!("{name} {cause}"));

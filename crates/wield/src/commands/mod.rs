@@ -11,6 +11,7 @@ mod new;
 mod own;
 mod pin;
 mod record;
+pub mod repair;
 mod run;
 mod setup;
 mod show;
@@ -40,6 +41,7 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Record { url, out } => record::record(&url, out.as_deref()).await,
         Command::Build(args) => build::build(args).await,
         Command::Confirm { file, url } => own::confirm(&file, url.as_deref()).await,
+        Command::Repair(args) => repair::repair(args, as_json).await,
         Command::Forget { id } => own::forget(&id),
         Command::New(args) => new::new(args),
         Command::Lint { paths, strict } => Ok(lint::lint(&paths, strict)),

@@ -1,0 +1,6 @@
+//! Changes sites under their recipes. `benches/repair` does so at random, through the browser.
+
+mod json;
+mod markup;
+mod steps;
+mod support;

@@ -1,0 +1,119 @@
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// `row` stands once for each issue, in place of `ROWS`.
+fn page(frame: &'static str, row: &'static str) -> impl Fn(&[Issue]) -> String {
+    move |all| {
+        let rows = all.iter().map(|it| {
+            (row.replace("ID", &it.id.to_string()).replace("TITLE", &it.title))
+                .replace("AUTHOR", it.author)
+                .replace("REVIEWER", it.reviewer)
+                .replace("DAY", &it.created.to_string())
+        });
+        frame.replace("ROWS", &rows.collect::<String>())
+    }
+}
+
+fn listing(select: &str, fields: Value) -> Value {
+    search(json!({"html": {"rows": {"select": select, "all": true, "fields": fields}}}))
+}
+
+fn cards() -> (Value, impl Fn(&[Issue]) -> String) {
+    let fields = json!({
+        "title": "a.title", "url": {"select": "a.title", "attr": "href"}, "author": "span.author",
+        "created": {"select": "time", "attr": "datetime"},
+    });
+    let before = page(
+        "<html><ul class=menu><li><a href=/a>Home</a><li><a href=/b>Help</a></ul><div class=list>ROWS</div>",
+        "<div class=item><a class=title href=/i/ID>TITLE</a><span class=author>AUTHOR</span><time datetime=DAY>then</time></div>",
+    );
+    (listing("div.list > div.item", fields), before)
+}
+
+#[test]
+fn mends_classes_tags_and_attributes() {
+    for (frame, row) in [
+        (
+            "<html><ol id=hits>ROWS</ol>",
+            "<li><h3 class=card__heading><a href=/i/ID>TITLE</a></h3><b class=byline>AUTHOR</b><i class=card__reviewer>REVIEWER</i><span data-created=DAY></span>",
+        ),
+        (
+            "<html><main class=x7f2a>ROWS</main>",
+            "<p class=css-1a2b3><a class=css-9z8y7 href=/i/ID>TITLE</a><span class=css-4q5w6>AUTHOR</span><time datetime=DAY></time>",
+        ),
+        (
+            "<html><table><tr><th>Author<th>Subject<th>Created</tr>ROWS</table>",
+            "<tr><td>AUTHOR<td><a href=/i/ID>TITLE</a><td>DAY",
+        ),
+    ] {
+        let (recipe, before) = cards();
+        mends(&recipe, before, page(frame, row));
+    }
+}
+
+fn table() -> Value {
+    listing("tbody > tr", json!({"title": "td:nth-child(1)", "author": "td:nth-child(2)"}))
+}
+
+const HEADED: &str = "<html><table><thead><tr><th>Title<th>Author<th>Reviewer<tbody>ROWS</table>";
+const BARE: &str = "<html><table>ROWS</table>";
+const CELLS: &str = "<tr><td>TITLE<td>AUTHOR<td>REVIEWER";
+
+#[test]
+fn finds_columns_that_silently_swapped() {
+    let swapped = "<html><table><thead><tr><th>Title<th>Reviewer<th>Author<tbody>ROWS</table>";
+    mends(&table(), page(HEADED, CELLS), page(swapped, "<tr><td>TITLE<td>REVIEWER<td>AUTHOR"));
+    mends(&table(), page(BARE, "<tr><td>TITLE<td>AUTHOR"), page(BARE, "<tr><td>AUTHOR<td>TITLE"));
+
+    let mut repair = verified(&table(), &|_| page(BARE, CELLS)(&issues(0)));
+    let mending =
+        mended(&mut repair, &|_| page(BARE, "<tr><td>TITLE<td>REVIEWER<td>AUTHOR")(&issues(2)));
+    assert!(mending.changes[0].contains("from `:scope > td:nth-child(3)`"), "{mending:?}");
+}
+
+#[test]
+fn the_next_column_does_not_stand_in_for_one_that_is_gone() {
+    let fewer = "<html><table><thead><tr><th>No.<th>Reviewer<th>Title<tbody>ROWS</table>";
+    let mut repair = verified(&table(), &|_| page(HEADED, CELLS)(&issues(0)));
+    for first in [0, 50] {
+        let found = verdict(&mut repair, &|_| {
+            page(fewer, "<tr><td>ID<td>REVIEWER<td>TITLE")(&issues(first))
+        });
+        assert!(found.unwrap_err().message.contains("`search.rows.author` is gone"));
+    }
+}
+
+#[test]
+fn two_nameless_lookalikes_are_a_question() {
+    let (recipe, before) = cards();
+    let after = page(
+        "<html><div class=list>ROWS</div>",
+        "<div class=item><a class=title href=/i/ID>TITLE</a><b class=a1b2c>REVIEWER</b><b class=d3e4f>AUTHOR</b><time datetime=DAY></time></div>",
+    );
+    let question = asked(&mut verified(&recipe, &|_| before(&issues(0))), &|_| after(&issues(50)));
+    assert_eq!((&*question.about, question.options.len()), ("search.rows.author", 2));
+}
+
+#[test]
+fn mends_xml_and_a_page_of_one_thing() {
+    let feed = json!({"select": "channel > item", "all": true, "fields": {"title": "title", "by": "creator"}});
+    mends(
+        &search(json!({"xml": {"rows": feed}})),
+        page(
+            "<rss><channel>ROWS</channel></rss>",
+            "<item><title>TITLE</title><creator>AUTHOR</creator></item>",
+        ),
+        page(
+            "<feed>ROWS</feed>",
+            "<entry><title>TITLE</title><author><name>AUTHOR</name></author></entry>",
+        ),
+    );
+    let first =
+        |row| move |all: &[Issue]| page("<html><h1 class=logo>Garden</h1>ROWS", row)(&all[..1]);
+    mends(
+        &search(json!({"html": {"title": "h2.title", "author": "dd:nth-child(2)"}})),
+        first("<h2 class=title>TITLE</h2><dl><dt>Author<dd>AUTHOR<dt>Reviewer<dd>REVIEWER</dl>"),
+        first("<h2 id=subject>TITLE</h2><dl><dt>Reviewer<dd>REVIEWER<dt>Author<dd>AUTHOR</dl>"),
+    );
+}
