@@ -65,6 +65,11 @@ pub struct StoredValue {
     pub store: Store,
     pub key: String,
     pub value: String,
+    /// A file also shows cookies that scripts cannot read, and does not always say which.
+    #[serde(skip)]
+    pub(crate) is_hidden: bool,
+    #[serde(skip)]
+    pub(crate) may_be_hidden: bool,
 }
 
 #[derive(Deserialize)]
@@ -74,4 +79,8 @@ pub struct Input {
     /// The field's name, id or label.
     pub name: String,
     pub value: String,
+}
+
+pub(crate) fn header<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
+    headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
 }

@@ -1,15 +1,36 @@
-//! Turns a recorded task into a recipe, with no model and no I/O.
+//! Turns a recorded task into a recipe, and mends a recipe, with no model and no I/O.
+//!
+//! [`strip`] splits a [`Capture`] into a [`Trace`], which holds no value, and a [`SideFile`], which
+//! stays on the device. [`build`] then does three things: [`Stripped::marked`] finds the examples,
+//! [`draft`] works on the trace alone, and [`fill`] puts the constants in.
 
 pub mod capture;
-#[allow(dead_code)]
 mod curl;
+mod draft;
+mod fill;
+mod import;
+mod layout;
+mod look;
+mod mark;
+mod names;
+mod outline;
+mod placeholder;
 pub mod repair;
+mod side;
+mod strip;
+mod suggest;
+mod trace;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 use wield_recipe::{ErrorCode, Failure, Instance, RecipeId};
 
 pub use capture::Capture;
+pub use draft::{Draft, draft};
+pub use fill::fill;
+pub use import::read;
+pub use side::SideFile;
+pub use strip::strip;
+pub use trace::Trace;
 
 /// A caller need read no more of a file than this and one byte.
 pub const MOST_FILE_BYTES: usize = wield_hosts::har::MOST_BYTES;
@@ -17,18 +38,7 @@ pub const MOST_FILE_BYTES: usize = wield_hosts::har::MOST_BYTES;
 /// Param names, each with the value that the person used.
 pub type Examples = IndexMap<String, String>;
 
-/// The structure of a recording, with no value in it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trace {
-    /// In hex. It names the side file.
-    pub id: String,
-}
-
-/// The key of a trace's tags, and the constants that its requests need. It stays on the device.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct SideFile {}
-
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Stripped {
     pub trace: Trace,
     pub side: SideFile,
@@ -49,6 +59,8 @@ pub struct Wishes {
     pub instance: bool,
     /// One at the recorded address gives the recipe its site id and base URL.
     pub bound: Vec<Instance>,
+    /// By default, what the site's pages call it.
+    pub site_name: Option<String>,
     pub task: Option<String>,
     pub description: Option<String>,
     /// By a field's drafted name: its new name, or `None` to drop it.
@@ -70,23 +82,19 @@ pub struct Built {
     pub notes: Vec<String>,
 }
 
-/// The error gives the cause and the next step, to follow the file's name.
-pub fn read(_bytes: &[u8]) -> Result<Recording, String> {
-    Err("cannot be read yet".to_owned())
-}
-
-/// Examples that are known already say which answers to outline first.
-pub fn strip(_capture: Capture, _examples: &Examples) -> Result<Stripped, Failure> {
-    Ok(Stripped { trace: Trace { id: "00".into() }, side: SideFile {} })
-}
-
-impl Stripped {
-    /// What the person typed and a request then carried, under names that suit a param.
-    pub fn suggested_examples(&self) -> Examples {
-        Examples::new()
+pub fn build(stripped: &Stripped, examples: &Examples, wishes: &Wishes) -> Result<Built, Failure> {
+    if (stripped.side.format, &stripped.side.id) != (side::FORMAT, &stripped.trace.id) {
+        let message = "The side file is not that of this trace, or is of a newer Wield. Record the task again.";
+        return Err(build_failed(message));
     }
+    let Stripped { trace, side } = stripped.marked(examples)?;
+    let site_name = wishes.site_name.clone().or_else(|| side.site_name.clone());
+    let wishes = Wishes { site_name, ..wishes.clone() };
+    let draft =
+        draft(&trace, &wishes).map_err(|failure| stripped.with_suggestions(failure, examples))?;
+    fill(draft, &side, &wishes)
 }
 
-pub fn build(_: &Stripped, _: &Examples, _: &Wishes) -> Result<Built, Failure> {
-    Err(Failure::new(ErrorCode::BuildFailed, "Nothing can be drafted yet."))
+fn build_failed(message: impl Into<String>) -> Failure {
+    Failure::new(ErrorCode::BuildFailed, message)
 }

@@ -16,6 +16,8 @@ use serde_json::Value;
 use wield_engine::{Exchange, Outcome, REDACTED};
 use wield_recipe::Failure;
 
+pub use scrub::names as secret_names;
+
 /// One run, however it ended.
 #[derive(Debug)]
 pub struct Played {

@@ -50,6 +50,14 @@ impl Body {
         matches!(self.stored, Stored::Missing)
     }
 
+    /// The text, if the file holds it as such. That costs no copy.
+    pub fn into_text(self) -> Result<String, Self> {
+        match self.stored {
+            Stored::Text(text) => Ok(text),
+            _ => Err(self),
+        }
+    }
+
     /// Decompressed, and to be decoded as a browser would. The error completes "the body …".
     pub fn bytes(&self) -> Result<Vec<u8>, String> {
         match &self.stored {

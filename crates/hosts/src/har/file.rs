@@ -35,6 +35,8 @@ pub(super) struct Entry {
     pub time: Text,
     pub request: Request,
     pub response: Option<Response>,
+    #[serde(default, rename = "_resourceType")]
+    pub resource_type: Text,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +52,8 @@ pub(super) struct Request {
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a request's body")]
 pub(super) struct PostData {
+    #[serde(rename = "mimeType")]
+    pub mime_type: Text,
     pub text: Text,
     pub params: Option<Vec<Pair>>,
 }
@@ -82,6 +86,9 @@ pub(super) struct Pair {
     pub name: String,
     #[serde(default)]
     pub value: Text,
+    /// Of a cookie.
+    #[serde(default, rename = "httpOnly")]
+    pub http_only: Text,
 }
 
 /// Any value as text, since tools disagree on which are numbers. Empty for `null`.

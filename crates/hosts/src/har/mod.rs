@@ -36,6 +36,10 @@ pub struct Entry {
     pub url: Url,
     pub request_headers: Vec<(String, String)>,
     pub request_body: Option<String>,
+    /// The names of the request's cookies that scripts cannot read, where the tool says so.
+    pub http_only: Vec<String>,
+    /// Chromium's word for what asked, such as `document`, `xhr` or `image`.
+    pub resource_type: Option<String>,
     /// `None` if the request got no answer.
     pub status: Option<u16>,
     pub response_headers: Vec<(String, String)>,

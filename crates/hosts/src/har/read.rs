@@ -88,14 +88,21 @@ fn entry(entry: file::Entry) -> Option<Entry> {
         }
     }
     let status = response.status.number().filter(|status| (100.0..1000.0).contains(status));
+    let cookies = request.cookies.iter().flatten();
+    let http_only =
+        cookies.filter(|it| it.http_only.0 == "true").map(|it| it.name.clone()).collect();
+    let mut request_headers = headers(request.headers, "cookie", request.cookies);
+    let request_body = request.post_data.and_then(|posted| body(posted, &mut request_headers));
     Some(Entry {
         started: timestamp(entry.started_date_time.0.trim()),
         took: Duration::try_from_secs_f64(entry.time.number().unwrap_or(0.0) / 1000.0)
             .unwrap_or_default(),
         method: request.method.trim().to_ascii_uppercase(),
         url,
-        request_headers: headers(request.headers, "cookie", request.cookies),
-        request_body: request.post_data.and_then(posted_text),
+        request_headers,
+        request_body,
+        http_only,
+        resource_type: entry.resource_type.filled(),
         status: status.map(|status| status as u16),
         response_body: Body::of(content, &response_headers),
         response_headers,
@@ -107,7 +114,8 @@ fn entry(entry: file::Entry) -> Option<Entry> {
 fn headers(listed: Option<Vec<Pair>>, cookie_header: &str, cookies: Option<Vec<Pair>>) -> Headers {
     let mut headers = Headers::new();
     // HTTP/2's `:status` and `:path` are no headers.
-    for Pair { name, value } in listed.into_iter().flatten().filter(|it| !it.name.starts_with(':'))
+    for Pair { name, value, .. } in
+        listed.into_iter().flatten().filter(|it| !it.name.starts_with(':'))
     {
         // Firefox and Safari put repeated headers on the lines of one value.
         let lines = value.0.split('\n').map(|line| line.trim().to_owned());
@@ -120,7 +128,11 @@ fn headers(listed: Option<Vec<Pair>>, cookie_header: &str, cookies: Option<Vec<P
     headers
 }
 
-fn posted_text(posted: file::PostData) -> Option<String> {
+/// Some tools name the body's type only beside it.
+fn body(posted: file::PostData, headers: &mut Headers) -> Option<String> {
+    if let (None, Some(mime_type)) = (header(headers, "content-type"), posted.mime_type.filled()) {
+        headers.push(("content-type".to_owned(), mime_type));
+    }
     posted.text.filled().or_else(|| {
         let fields = posted.params?.into_iter().map(|field| (field.name, field.value.0));
         let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();

@@ -4,7 +4,7 @@
 //! second replaces those values, and the run's cookies, wherever else the site echoed them.
 
 mod json;
-mod names;
+pub mod names;
 mod places;
 
 use std::borrow::Cow;

@@ -38,7 +38,7 @@ const CURSORS: &[&str] = &[
     "scroll", "skip", "sync",
 ];
 
-pub(super) fn is_secret(name: &str) -> bool {
+pub fn is_secret(name: &str) -> bool {
     let name = folded(name);
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     // `csrf-param` and `csrfHeader` say where the secret goes.
@@ -48,13 +48,13 @@ pub(super) fn is_secret(name: &str) -> bool {
 }
 
 /// A replay needs these to tell one page from the next.
-pub(super) fn is_cursor(name: &str) -> bool {
+pub fn is_cursor(name: &str) -> bool {
     let name = folded(name);
     CURSORS.iter().any(|word| name.contains(word))
 }
 
 /// Wider than [`is_secret`], since a recipe rarely reads a header.
-pub(super) fn is_credential_header(name: &str) -> bool {
+pub fn is_credential_header(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     // Neither `Access-Control-Allow-Credentials` nor a CDN's keys are any.
     !["access-control-", "cache-key", "surrogate-key"].iter().any(|part| name.contains(part))

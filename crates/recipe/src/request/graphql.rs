@@ -36,7 +36,7 @@ fn holds_mutation(operation: &Value) -> bool {
 }
 
 /// Whether it starts as a document does. JSON, PromQL and plain words do not.
-pub(crate) fn is_document(text: &str) -> bool {
+pub fn is_document(text: &str) -> bool {
     let words: Vec<&str> = words(text).collect();
     let is_name = |word: &str| word.starts_with(|c: char| c.is_alphanumeric() || c == '_');
     let is_in_query =
@@ -59,7 +59,7 @@ fn starts_operation(words: &[&str]) -> bool {
     [1, 2].iter().any(|skipped| words.get(*skipped..).is_some_and(goes_on))
 }
 
-fn is_mutation(text: &str) -> bool {
+pub fn is_mutation(text: &str) -> bool {
     if !text.contains("mutation") {
         return false;
     }
@@ -84,7 +84,7 @@ fn is_mutation(text: &str) -> bool {
 }
 
 /// Names, strings and single signs, without comments, commas and blanks.
-fn words(mut rest: &str) -> impl Iterator<Item = &str> + Clone {
+pub fn words(mut rest: &str) -> impl Iterator<Item = &str> + Clone {
     let is_letter = |c: char| c.is_alphanumeric() || c == '_';
     let next = move || {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',' || c == '\u{feff}');

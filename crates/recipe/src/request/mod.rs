@@ -193,7 +193,7 @@ pub(crate) fn escape(text: &str) -> String {
     utf8_percent_encode(text, ESCAPED).to_string()
 }
 
-pub(crate) fn check_header(name: &str, value: &str) -> Result<(), String> {
+pub fn check_header(name: &str, value: &str) -> Result<(), String> {
     if !is_header_name(name) {
         return Err(format!("{:?} is not a header name", shorten(name, 60)));
     }

@@ -1,0 +1,259 @@
+//! Picks the requests that carry the task.
+
+use wield_recipe::format::Method;
+
+use super::effect::{self, Effect};
+use super::flow::{Flow, Pick, is_ok};
+use super::paging;
+use crate::capture::Kind;
+use crate::names::{self, QUERY_WORDS};
+use crate::trace::{Answer, Example, Format, List, Request, Trace};
+
+/// A longer pause between two requests is the person's doing.
+const PAUSE_MS: u64 = 1000;
+
+pub(super) struct Task {
+    /// Its answer is the result.
+    pub main: usize,
+    /// Empty for a read, and else ends with `main`.
+    pub writes: Vec<usize>,
+    /// The request for the second page, if the person turned to it.
+    pub second_page: Option<usize>,
+}
+
+pub(super) fn task(flow: &Flow) -> Option<Task> {
+    let trace = flow.trace;
+    let is_usable = |at: &usize| {
+        let request = &trace.requests[*at];
+        let is_wanted = request.kind != Kind::Asset || !request.examples().is_empty();
+        // A cURL command has no answer.
+        let is_unanswered = trace.requests.iter().all(|it| it.status.is_none());
+        is_wanted
+            && !flow.is_redirected_to(*at)
+            && !flow.is_detour(*at)
+            && (is_unanswered || worked(flow, *at))
+    };
+    let usable: Vec<usize> = (0..trace.requests.len()).filter(is_usable).collect();
+    let (reads, writes): (Vec<usize>, Vec<usize>) =
+        usable.iter().partition(|at| flow.effects[**at] == Effect::Read);
+    let turns = turns(trace);
+    let best_read = best_read(flow, &reads, &turns);
+    let writes = meant_writes(flow, &writes, best_read, &turns);
+    if let Some(main) = writes.last().copied() {
+        return Some(Task { main, writes, second_page: None });
+    }
+    let best = best_read?;
+    let is_page = |at: &&usize| paging::are_pages(&trace.requests[**at], &trace.requests[best]);
+    let main = reads.iter().find(|at| **at < best && is_page(at)).copied().unwrap_or(best);
+    let mut later = reads.iter().copied().filter(|at| *at > main);
+    let second_page =
+        later.find(|at| paging::are_pages(&trace.requests[main], &trace.requests[*at]));
+    Some(Task { main, writes, second_page })
+}
+
+/// A page that moves on at once may never see the answer to its write.
+fn worked(flow: &Flow, at: usize) -> bool {
+    let (request, landing) =
+        (&flow.trace.requests[at], &flow.trace.requests[flow.trace.landing(at)]);
+    match flow.effects[at] {
+        Effect::Read => is_ok(landing),
+        _ => is_ok(request) || request.status.is_none() && flow.trace.saw_the_page,
+    }
+}
+
+/// For each request, how many things the person had done by then.
+fn turns(trace: &Trace) -> Vec<usize> {
+    let (mut turn, mut last_ms) = (0, 0);
+    let turn_of = |request: &Request| {
+        if request.times < 3 || request.kind == Kind::Page {
+            turn += usize::from(request.kind == Kind::Page || request.ms > last_ms + PAUSE_MS);
+            last_ms = request.ms;
+        }
+        if trace.saw_the_page { request.gestures } else { turn }
+    };
+    trace.requests.iter().map(turn_of).collect()
+}
+
+fn meant_writes(
+    flow: &Flow,
+    writes: &[usize],
+    best_read: Option<usize>,
+    turns: &[usize],
+) -> Vec<usize> {
+    let trace = flow.trace;
+    let is_plausible = |at: &usize| match trace.examples.is_empty() {
+        true => (!trace.saw_the_page || turns[*at] > 0) && trace.requests[*at].times < 3,
+        false => !flow.examples[*at].is_empty(),
+    };
+    let (chores, mut meant): (Vec<usize>, Vec<usize>) =
+        writes.iter().copied().filter(is_plausible).partition(|at| {
+            effect::is_chore(trace, *at) || follows_a_read(flow, *at, best_read, turns)
+        });
+    // A calendar's events are no analytics.
+    let is_explained = |at: &usize| match trace.examples.is_empty() {
+        true => best_read.is_some() || !meant.is_empty(),
+        false => flow.examples[*at].iter().all(|name| {
+            let is_read = best_read.is_some_and(|read| flow.examples[read].contains(name));
+            is_read || meant.iter().any(|write| flow.examples[*write].contains(name))
+        }),
+    };
+    let unexplained = chores.iter().copied().rfind(|at| !is_explained(at));
+    meant.extend(unexplained);
+    meant.sort_unstable();
+    if trace.examples.is_empty() {
+        let last_turn = meant.last().map(|at| turns[*at]);
+        meant.retain(|at| Some(turns[*at]) == last_turn);
+    }
+    // Of a text that the page kept saving, the last counts.
+    let is_outdated = |at: usize| {
+        let (request, mut later) = (&trace.requests[at], meant.iter().filter(|other| **other > at));
+        later.any(|other| {
+            is_same_endpoint(request, &trace.requests[*other])
+                && flow.examples[at].is_subset(&flow.examples[*other])
+                && effect::verbs(request) == effect::verbs(&trace.requests[*other])
+        })
+    };
+    // Such as dropping a draft once the text is saved.
+    let is_tidying = |at: usize| {
+        let is_part_of = |other: &usize| {
+            flow.examples[at].len() < flow.examples[*other].len()
+                && flow.examples[at].is_subset(&flow.examples[*other])
+        };
+        meant.iter().any(|other| is_part_of(other) && turns[*other] == turns[at])
+    };
+    meant.iter().copied().filter(|at| !is_outdated(*at) && !is_tidying(*at)).collect()
+}
+
+/// The page sent it by itself once it had loaded something, and it says nothing of the person's.
+fn follows_a_read(flow: &Flow, at: usize, read: Option<usize>, turns: &[usize]) -> bool {
+    let request = &flow.trace.requests[at];
+    let says_nothing = request.body.is_none()
+        && request.method == Method::Post
+        && !effect::names_a_change(request);
+    flow.trace.saw_the_page
+        && says_nothing
+        && read.is_some_and(|read| read < at && turns[read] == turns[at])
+}
+
+fn is_same_endpoint(a: &Request, b: &Request) -> bool {
+    let tags =
+        |request: &Request| request.path.iter().map(|node| node.tag.clone()).collect::<Vec<_>>();
+    (a.method, &a.origin) == (b.method, &b.origin) && tags(a) == tags(b)
+}
+
+fn is_repeat(a: &Request, b: &Request) -> bool {
+    a.origin == b.origin
+        && a.leaves().iter().map(|it| &it.node.tag).eq(b.leaves().iter().map(|it| &it.node.tag))
+}
+
+fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
+    let trace = flow.trace;
+    let covered = |at: usize| {
+        let is_filtered = |example: &Example| filtered_list(trace.answer_to(at), example).is_some();
+        let worth = |example: &Example| match flow.examples[at].contains(&*example.name) {
+            true => 3,
+            false => 2 * usize::from(is_filtered(example)),
+        };
+        trace.examples.iter().map(worth).sum::<usize>()
+    };
+    let most = reads.iter().map(|at| covered(*at)).max()?;
+    let fitting: Vec<usize> = reads.iter().copied().filter(|at| covered(*at) == most).collect();
+    let is_rich = |at: &&usize| richness(trace.answer_to(**at)) > 10;
+    let last_turn = fitting.iter().filter(is_rich).map(|at| turns[*at]).max();
+    let score = |at: &usize| {
+        let (request, answer) = (&trace.requests[*at], trace.answer_to(*at));
+        let searched = trace.examples.iter().filter(|it| is_search(flow, *at, it));
+        let finds = searched
+            .clone()
+            .any(|it| answer.lists.iter().any(|list| !list.is_aside && held(list, it) >= 50));
+        let echoes = trace
+            .examples
+            .iter()
+            .any(|it| answer.fields.iter().any(|field| field.holds(&it.folded) > 0));
+        let bonuses = [
+            (finds, 200),
+            (echoes && searched.count() == 0, 30),
+            (builds_on_a_lookup(flow, *at, reads), 250),
+            (Some(turns[*at]) == last_turn, 110),
+            (answer.format == Format::Json, 25),
+            (
+                request.kind != Kind::Page
+                    && reads.iter().any(|it| {
+                        turns[*it] < turns[*at] && is_repeat(&trace.requests[*it], request)
+                    }),
+                -90,
+            ),
+            (effect::only_suggests(request), -220),
+            (effect::is_chore(trace, *at), -60),
+            (effect::is_polling(request) || request.times > 2 && trace.examples.is_empty(), -150),
+            (request.origin != request.page && trace.examples.is_empty(), -30),
+        ];
+        richness(answer)
+            + bonuses.iter().filter(|(holds, _)| *holds).map(|(_, worth)| worth).sum::<i32>()
+    };
+    fitting.into_iter().max_by_key(score).filter(|_| most > 0 || trace.examples.is_empty())
+}
+
+/// From 0 to 100.
+fn richness(answer: &Answer) -> i32 {
+    let lists = answer.lists.iter().filter(|list| !list.is_aside && !list.columns.is_empty());
+    let of_list =
+        lists.map(|list| 10 + 2 * list.rows.min(10) + 3 * list.columns.len().min(8)).max();
+    let text: usize = answer.fields.iter().map(|field| field.length).sum();
+    (of_list.unwrap_or(0) + 2 * answer.fields.len().min(13) + (text / 40).min(20)) as i32
+}
+
+/// It takes one id from an answer that depends on an example, and is not one of a request a row.
+fn builds_on_a_lookup(flow: &Flow, at: usize, reads: &[usize]) -> bool {
+    let own = flow.trace.requests[at].examples();
+    let mut lookups = flow.sources[at].iter().filter(|source| {
+        matches!(source.pick, Pick::Named(..))
+            || flow.examples[source.request].iter().any(|it| !own.contains(it))
+    });
+    let row_of = |source: &super::flow::Source| {
+        source.sighting.row.as_ref().map(|row| (source.request, row.index))
+    };
+    richness(flow.trace.answer_to(at)) > 3
+        && lookups.any(|source| {
+            let mut others = reads
+                .iter()
+                .flat_map(|other| &flow.sources[*other])
+                .filter(|it| it.sighting.place == source.sighting.place);
+            let is_one_of_many = others
+                .any(|other| other.request == source.request && row_of(other) != row_of(source));
+            let is_detail = source.sighting.row.is_none()
+                && richness(flow.trace.answer_to(source.request))
+                    > richness(flow.trace.answer_to(at));
+            !is_one_of_many && !is_detail
+        })
+}
+
+/// Whether the example is words to look for, and not the name of one thing.
+pub(super) fn is_search(flow: &Flow, at: usize, example: &Example) -> bool {
+    let request = &flow.trace.requests[at];
+    let leaves = request.leaves();
+    let mut slots =
+        leaves.iter().filter(|slot| slot.node.examples().any(|name| name == example.name));
+    let searches =
+        effect::verbs(request).iter().any(|word| names::is_in("search find suche suchen", word));
+    let is_asked =
+        slots.any(|slot| names::says(slot.name, QUERY_WORDS) || searches && !slot.name.is_empty());
+    let is_direct = request.examples().contains(&&*example.name);
+    is_asked
+        || names::says(&example.name, QUERY_WORDS)
+            && (is_direct || !flow.examples[at].contains(&*example.name))
+}
+
+/// In what share of its rows a list has the example.
+pub(super) fn held(list: &List, example: &Example) -> u8 {
+    list.columns.iter().map(|column| column.holds(&example.folded)).max().unwrap_or(0)
+}
+
+/// The list that the page itself narrowed down to the example.
+pub(super) fn filtered_list<'a>(answer: &'a Answer, example: &Example) -> Option<&'a List> {
+    let lists = answer
+        .lists
+        .iter()
+        .filter(|list| list.rows > 1 && !list.is_aside && held(list, example) > 0);
+    lists.rev().max_by_key(|list| list.share)
+}

@@ -1,0 +1,69 @@
+//! Which site a draft is for.
+
+use url::{Host, Url};
+use wield_recipe::Origin;
+
+use crate::trace::Request;
+use crate::{Wishes, names};
+
+/// Endings that no public name has.
+const PRIVATE_ENDINGS: &str =
+    "localhost local localdomain lan home internal intranet corp arpa private";
+
+pub(crate) struct Site {
+    pub id: String,
+    pub name: String,
+    /// Of the tab.
+    pub origin: Origin,
+    pub is_instance: bool,
+}
+
+impl Site {
+    pub(super) fn of(main: &Request, wishes: &Wishes) -> Self {
+        // A command that was copied from a public page and pointed at a local server.
+        let is_repointed = is_private(&main.origin) && !is_private(&main.page);
+        let origin = if is_repointed { &main.origin } else { &main.page }.clone();
+        let url = Url::parse(origin.as_str()).ok();
+        let host =
+            url.as_ref().and_then(Url::domain).unwrap_or_default().trim_start_matches("www.");
+        let bound = wishes.bound.iter().find(|it| is_at(&it.url, &origin));
+        let is_instance =
+            wishes.instance || bound.is_some() || is_private(&origin) || !origin.is_https();
+        let label = host.split('.').next().filter(|it| !it.is_empty() && *it != "localhost");
+        let stated = wishes
+            .site_name
+            .as_deref()
+            .map(names::fold)
+            .map(|it| names::snake(&it).replace('_', "-"));
+        let port =
+            url.as_ref().and_then(Url::port).map_or(String::new(), |port| format!("-{port}"));
+        let id = match (&wishes.id, bound) {
+            (Some(id), _) => id.site().to_owned(),
+            (_, Some(bound)) => bound.site.to_string(),
+            _ if !is_instance => host.to_owned(),
+            _ if !is_private(&origin) => host.replace('.', "-"),
+            _ => label
+                .map(str::to_owned)
+                .or(stated.filter(|it| !it.is_empty()))
+                .unwrap_or(format!("app{port}")),
+        };
+        let own_name = || {
+            if is_instance && !id.contains('.') { super::words::capital(&id) } else { id.clone() }
+        };
+        Self { name: wishes.site_name.clone().unwrap_or_else(own_name), id, origin, is_instance }
+    }
+}
+
+pub(crate) fn is_at(url: &str, origin: &Origin) -> bool {
+    Url::parse(url).is_ok_and(|url| Origin::of(&url).as_ref() == Some(origin))
+}
+
+fn is_private(origin: &Origin) -> bool {
+    Url::parse(origin.as_str()).is_ok_and(|url| match url.host() {
+        Some(Host::Domain(name)) => {
+            name.rsplit_once('.').is_none_or(|(_, ending)| names::is_in(PRIVATE_ENDINGS, ending))
+        }
+        // An address is no name for a public site either.
+        _ => true,
+    })
+}

@@ -1,0 +1,195 @@
+//! The steps of a draft, and the ways in which one takes values from another.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json};
+use wield_engine::Store;
+
+use super::flow::{Flow, Pick, Source, Span, Token};
+use super::mirror;
+use super::readers::Readers;
+use super::{Constant, site::Site, words};
+use crate::look::Look;
+use crate::names;
+use crate::trace::{Atom, LinkPart, Place};
+
+pub(super) struct Steps<'a> {
+    pub flow: &'a Flow<'a>,
+    pub site: &'a Site,
+    /// By the position of their requests.
+    pub all: BTreeMap<usize, Step>,
+    pub tokens: IndexMap<String, Value>,
+    pub constants: Vec<Constant>,
+    pub notes: Vec<String>,
+    /// For `provenance`.
+    pub findings: Vec<String>,
+    /// Why no recipe can be made.
+    pub obstacle: Option<String>,
+}
+
+pub(super) struct Step {
+    pub id: String,
+    /// `None` until it is written.
+    pub request: Option<Value>,
+    pub readers: Readers,
+    pub expect: Map<String, Value>,
+    pub paginate: Option<Value>,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(flow: &'a Flow<'a>, site: &'a Site) -> Self {
+        let (all, tokens, constants, notes, findings, obstacle) = Default::default();
+        Self { flow, site, all, tokens, constants, notes, findings, obstacle }
+    }
+
+    /// Makes the request at this position a step, if it is none yet.
+    pub fn step(&mut self, at: usize) -> &mut Step {
+        let id = names::unique(&words::step_id(self.flow, at), |id| {
+            self.all.values().any(|it| it.id == id)
+        });
+        let readers = Readers::new(self.flow.trace.answer_to(at).format);
+        self.all.entry(at).or_insert(Step {
+            id,
+            request: None,
+            readers,
+            expect: Map::new(),
+            paginate: None,
+        })
+    }
+
+    pub fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// The expression that gives a value from an earlier answer.
+    pub fn take(&mut self, source: Source, sent_as: &str) -> String {
+        let (seen, step) = (source.sighting, self.step(source.request));
+        let name = if seen.in_link.is_some() {
+            "link"
+        } else if seen.name.is_empty() {
+            sent_as
+        } else {
+            &seen.name
+        };
+        let (name, place, row) = match (source.span, &seen.row) {
+            (Span::List, Some(row)) => (sent_as, row.list.clone(), None),
+            (Span::Holder, row) => (
+                if sent_as.is_empty() { "data" } else { sent_as },
+                Place::Path(mirror::holder(seen).unwrap_or_default().to_owned()),
+                row.as_ref(),
+            ),
+            (_, row) => (name, seen.place.clone(), row.as_ref()),
+        };
+        let value = match row {
+            None => format!("steps.{}.{}", step.id, step.readers.add(name, &place)),
+            Some(row) => {
+                let list = step.readers.add_list("choices", &row.list, None);
+                let column = step.readers.add_column(&list, name, &place);
+                format!("{}.{column}", self.row(source, &list))
+            }
+        };
+        match &seen.in_link {
+            None => value,
+            Some(LinkPart::Query(member)) => format!("query_param({value}, '{member}')"),
+            Some(LinkPart::Segment(from_end)) => {
+                format!("url_decode(split(regex_extract({value}, '^[^?#]*'), '/')[-{from_end}])")
+            }
+        }
+    }
+
+    /// The expression for the row that the person picked. Its step fails if there is none.
+    fn row(&mut self, source: Source, list: &str) -> String {
+        let searched = self.flow.examples[source.request].clone();
+        let index = source.sighting.row.as_ref().map_or(0, |row| row.index);
+        let step = self.step(source.request);
+        let (example, pick) = match source.pick {
+            Pick::Named(example, place) => {
+                let label = step.readers.add_column(list, label_name(place), place);
+                let named = format!("ROWS[?lower(to_string({label})) == $wanted] | [0]");
+                // What a search for it found first is the next best thing, but not to write to.
+                let pick = if searched.contains(example) {
+                    format!("({named}) || ROWS[0]")
+                } else {
+                    named
+                };
+                (
+                    Some(example),
+                    format!("(let $wanted = lower(to_string(params.{example})) in {pick})"),
+                )
+            }
+            Pick::First => (searched.first().copied(), "ROWS[0]".to_owned()),
+            Pick::AsRecorded => (None, format!("ROWS[{index}]")),
+        };
+        if let Some(example) = example {
+            let check = pick.replace("ROWS", &format!("current.{list}"));
+            step.expect.insert("check".to_owned(), format!("{check} != `null`").into());
+            step.expect.insert(
+                "message".to_owned(),
+                format!("'Nothing was found for the param {example}'").into(),
+            );
+        }
+        let (id, expression) =
+            (step.id.clone(), pick.replace("ROWS", &format!("steps.{}.{list}", step.id)));
+        if source.pick == Pick::First && index > 0 {
+            self.note(format!("You picked result {} of step `{id}`. The recipe takes the first, so give a value that finds only the one you mean.", index + 1));
+        }
+        expression
+    }
+
+    /// The hole for a secret, or `None` if the recording does not show where it came from.
+    pub fn token(&mut self, at: usize, name: &str, atom: &Atom) -> Option<String> {
+        let token = self.flow.token(at, name, atom)?;
+        let own_name = match &token {
+            Token::Page(stored) => &stored.key,
+            Token::Answer(_, seen) => &seen.name,
+        };
+        let wish = token_name(&format!("{name} {own_name}"), &atom.look);
+        let (declared, place) = match token {
+            Token::Page(stored) => {
+                let (store, place) = match stored.store {
+                    Store::Cookie => ("cookie", "a cookie"),
+                    Store::LocalStorage => ("local_storage", "the page's local storage"),
+                    Store::SessionStorage => ("session_storage", "the page's session storage"),
+                };
+                let mut declared = json!({store: stored.key});
+                stored.path.iter().for_each(|path| declared["path"] = path.as_str().into());
+                (declared, place.to_owned())
+            }
+            Token::Answer(request, seen) => {
+                let step = self.step(request);
+                let field = step.readers.add_token(wish, &seen.place);
+                (json!({"step": step.id, "field": field}), format!("the answer to `{}`", step.id))
+            }
+        };
+        let known =
+            self.tokens.iter().find(|(_, own)| **own == declared).map(|(name, _)| name.clone());
+        let name = known.unwrap_or_else(|| {
+            let name = names::unique(wish, |it| self.tokens.contains_key(it));
+            self.findings.push(format!("The token `{name}` comes from {place}."));
+            self.tokens.insert(name.clone(), declared);
+            name
+        });
+        Some(format!("{{{{ tokens.{name} }}}}"))
+    }
+}
+
+fn label_name(place: &Place) -> &str {
+    match place {
+        Place::Path(path) if !path.is_empty() => path,
+        _ => "label",
+    }
+}
+
+fn token_name(said: &str, look: &Look) -> &'static str {
+    let said = said.to_lowercase();
+    let kinds = [
+        ("csrf xsrf sectok authenticity form_token verification edittoken", "csrf"),
+        ("nonce", "nonce"),
+        ("authorization access bearer auth jwt", "access"),
+    ];
+    let kind = kinds.iter().find(|(words, _)| words.split(' ').any(|word| said.contains(word)));
+    kind.map_or(if *look == Look::Secret { "token" } else { "key" }, |(_, name)| name)
+}

@@ -1,0 +1,88 @@
+//! The fields of a page that is about one thing.
+
+use ego_tree::NodeId;
+use scraper::ElementRef;
+
+use super::cells;
+use super::page::{Page, tag};
+use super::selectors::{self, Step};
+use crate::names;
+use crate::outline::Scout;
+use crate::trace::{Field, Place};
+
+const MOST_FIELDS: usize = 16;
+const MOST_TRIED: usize = 40;
+const CONTENT_WORDS: &str = "content main article page body container detail view wrapper";
+
+/// `rows` are those of the page's lists.
+pub(super) fn describe(page: &Page, rows: &[NodeId], scout: &Scout) -> Vec<Field> {
+    let mut fields: Vec<Field> = Vec::new();
+    let mut seen: Vec<String> = Vec::new();
+    let mut add = |name: &str, element: ElementRef, attr: Option<&str>| {
+        let value = page.read(element, attr).filter(|it| !it.is_empty() && !seen.contains(it))?;
+        let is_taken = fields.iter().any(|it| it.name == name) && page.is_html;
+        let select = (!is_taken && fields.len() < MOST_FIELDS)
+            .then(|| selectors::within(page, page.root(), element, is_lasting))??;
+        let select = if select.is_empty() { ":root".to_owned() } else { select };
+        fields.push(scout.single(name, Place::element(select, attr), &value, true)?);
+        seen.push(value);
+        Some(())
+    };
+    let region = region(page);
+    if page.is_html {
+        heading(page).and_then(|heading| add("title", heading, None));
+    }
+    let skips = |element: ElementRef| rows.contains(&element.id()) || page.facts(element).is_aside;
+    let cells = cells::inside(page, region, &skips)
+        .into_iter()
+        .filter(|it| it.attr != Some("href") || !page.is_html);
+    let named = cells.filter_map(|cell| match cell.attr {
+        Some("datetime") => Some(("date".to_owned(), cell)),
+        _ => Some((cell.stated_name(page, region)?, cell)),
+    });
+    let named: Vec<_> = named.take(MOST_TRIED).collect();
+    if page.is_html {
+        add("text", region, None);
+    }
+    for (name, cell) in named {
+        add(&name, cell.element, cell.attr);
+    }
+    fields
+}
+
+/// Other pages of its kind will have this mark too.
+fn is_lasting(step: &Step) -> bool {
+    !step.select.starts_with('#')
+        || names::known_words(&step.name).is_some()
+        || names::says(&step.name, names::FIELD_WORDS)
+        || names::says(&step.name, "heading main")
+}
+
+fn heading<'a>(page: &Page<'a>) -> Option<ElementRef<'a>> {
+    let headings = page
+        .all("h1, h2")
+        .into_iter()
+        .filter(|it| page.facts(*it).content_bytes > 0 && !page.facts(*it).is_unseen);
+    let headings: Vec<ElementRef> = headings.take(4).collect();
+    let first = headings.iter().find(|it| tag(**it) == "h1").or(headings.first());
+    first.copied().or_else(|| page.first("title"))
+}
+
+/// The innermost element that is named as the content and holds most of it.
+fn region<'a>(page: &Page<'a>) -> ElementRef<'a> {
+    let total = page.facts(page.root()).content_bytes;
+    let start = page.first("body").filter(|_| page.is_html).unwrap_or(page.root());
+    let (mut region, mut inner) = (start, start);
+    while let Some(child) = inner
+        .child_elements()
+        .find(|it| page.is_html && page.facts(*it).content_bytes * 10 > total * 8)
+    {
+        let is_named =
+            selectors::marks(page, child).iter().any(|it| names::says(&it.name, CONTENT_WORDS));
+        if is_named || matches!(tag(child), "main" | "article") {
+            region = child;
+        }
+        inner = child;
+    }
+    region
+}
