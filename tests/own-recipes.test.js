@@ -93,6 +93,13 @@ test("a built-in recipe is replaced, and a bound instance is not", async () => {
   assert.deepEqual(readdirSync(path.join(wield.home, "own")), ["shed"]);
 });
 
+test("plain http beyond this computer is warned of", async () => {
+  const { window, result } = await confirm(draftOf("open", "list"), "http://open.test");
+  await window.shows(/http:\/\/open.test is not encrypted/);
+  await window.click("Cancel");
+  assertError(await result, "cancelled");
+});
+
 test("a write is tried only through the Allow window", async () => {
   const site = await Site.start(chain.wield);
   const { window, result } = await confirm(draftOf("desk", "note", writeRecipe, "/save"), site.url);

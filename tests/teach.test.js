@@ -78,6 +78,10 @@ test("an agent's teach call ends with a recipe, with the fields that the person 
   assert.match((await agent.call("find_recipe", { query: "zucchini" })).hint, /teach/);
   const task = { url: site.url, task: "Search the <i>seeds</i>", examples: { query: "tomato" } };
   const calls = [1, 2].map(() => agent.call("teach", { ...task, id: "seeds/search" }));
+  const mistaken = await startRecording(site.url);
+  await search(mistaken.person, "basil");
+  await mistaken.person.answerSign("Done");
+  await mistaken.window.click("Record again");
   const { window, person } = await startRecording(site.url);
   assert.match(await window.text(), /<i>seeds<\/i>\s+Asked by\s+test-agent[^]*query\s+tomato/);
   await search(person, "tomato");

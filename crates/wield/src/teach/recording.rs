@@ -21,6 +21,8 @@ pub struct Source {
     pub stripped: Arc<Stripped>,
     home: Home,
     task: Task,
+    /// What whoever asked wants typed, as opposed to what this recording suggests.
+    asked: Examples,
     is_instance: bool,
     /// The person has been shown a draft, so the side file ends with the lesson.
     pub has_served: bool,
@@ -29,7 +31,8 @@ pub struct Source {
 impl Source {
     pub fn stored(home: &Home, id: &str, task: Task, is_instance: bool) -> Result<Self, Failure> {
         let stripped = Arc::new(traces::load(home, id)?);
-        Ok(Self { stripped, home: home.clone(), task, is_instance, has_served: false })
+        let asked = task.examples.clone();
+        Ok(Self { stripped, home: home.clone(), task, asked, is_instance, has_served: false })
     }
 
     pub async fn record_once(window: &mut Window<'_>, task: Task) -> Result<Self, Failure> {
@@ -56,10 +59,11 @@ impl Source {
             traces::store(&home, &stripped).map(|()| (Arc::new(stripped), home))
         })
         .await?;
-        if task.examples.is_empty() {
+        let asked = task.examples.clone();
+        if asked.is_empty() {
             task.examples = stripped.suggested_examples();
         }
-        Ok(Self { stripped, home, task, is_instance: false, has_served: false })
+        Ok(Self { stripped, home, task, asked, is_instance: false, has_served: false })
     }
 
     /// Asks for the task's name and examples until they give a draft.
@@ -86,7 +90,8 @@ impl Source {
                     }
                 }
                 Said::RecordAgain => {
-                    let again = Self::record(window, self.task.clone()).await?;
+                    let task = Task { examples: self.asked.clone(), ..self.task.clone() };
+                    let again = Self::record(window, task).await?;
                     traces::delete(&self.home, &self.stripped.trace.id);
                     (*self, problem) = (again, None);
                 }
