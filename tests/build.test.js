@@ -60,7 +60,7 @@ test("the input is never overwritten, and a file that is too large is not read",
     assertError(await wield.json("build", har, ...TOMATO, flag, file("link")), "invalid_usage");
   }
   assert.equal(readFileSync(har, "utf8"), before);
-  assertError(await wield.json("build", file("none")), "build_failed", /none cannot be read/);
+  assertError(await wield.json("build", file("none")), "build_failed", /none: it cannot be read/);
   truncateSync(har, 2 ** 40);
   assertError(await wield.json("build", har), "build_failed", /larger than 128 MB/);
 });

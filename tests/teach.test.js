@@ -89,7 +89,7 @@ test("an agent's teach call ends with a recipe, with the fields that the person 
 
   await window.type("Value 1", "cucumber");
   await window.press("Enter");
-  await window.shows(/cucumber/, "#problem");
+  await window.shows(/in none of the requests/, "#problem");
   await window.type("Value 1", "tomato");
   await window.click("Build the recipe");
   await window.type("Second value for query", "basil");

@@ -118,11 +118,14 @@ fn binding_command(Instance { site, name, url, more_origins }: &Instance) -> Str
 pub fn read(path: &Path) -> Result<Recording, Failure> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "Standard input".into() } else { path.display().to_string() };
-    let failed = |cause: String| Failure::new(ErrorCode::BuildFailed, format!("{name} {cause}"));
-    let unreadable = |error: io::Error| failed(format!("cannot be read: {error}. Check the path."));
+    let failed = |cause: String| Failure::new(ErrorCode::BuildFailed, format!("{name}: {cause}"));
+    let unreadable =
+        |error: io::Error| failed(format!("it cannot be read: {error}. Check the path."));
     let too_large = || {
         let most = MOST_FILE_BYTES >> 20;
-        failed(format!("is larger than {most} MB. Clear the log, and record only the task itself."))
+        failed(format!(
+            "it is larger than {most} MB. Clear the log, and record only the task itself."
+        ))
     };
     let (source, size): (Box<dyn Read>, u64) = if is_stdin {
         (Box::new(io::stdin()), 0)
