@@ -107,6 +107,7 @@ async function attempt({ wield, browser, app }, task, notes) {
   if (task.change) assert.ok(effect === "write", "a write was drafted as a read");
   else if (effect === "write") notes.push("asks first, as a write");
 
+  await wield.bind(instance.site, instance.url);
   const before = await task.change?.holds(app);
   const where = ["--browser", "--url", instance.url];
   const running = wield.json("dev", "run", file("recipe"), ...assigned(task.second), ...where);

@@ -140,6 +140,7 @@ for (const [name, { example, second, show, judge, needsStorage }] of Object.entr
       const { draft, status, printed } = await build(recorded.trace, out);
       assert.equal(status, 0, printed);
       assert.ok(!existsSync(recorded.side_file));
+      await wield.bind(JSON.parse(readFileSync(draft)).site.id, site.url);
       const running = wield.json("dev", "run", draft, second, "--browser", "--url", site.url);
       const result = await allowingIfAsked(browser, running);
       assertNoLeak(recorded.printed + printed, out);
