@@ -234,7 +234,9 @@ test("a search of a real Gitea is shown once, and then answers for another word"
   await person.sees("input[name=q][value=tomato]");
   await person.answerSign("Done");
   await window.click("Build the recipe");
-  await window.tryAndSave();
+  await window.consent("Try it");
+  await window.type("Name of title", "headline");
+  await window.consent("Save the recipe");
   const { output } = await agent.run((await result).recipe, { query: "shed key" });
-  assert.match(JSON.stringify(output), /The shed key is under the blue pot/);
+  assert.match(JSON.stringify(output), /"headline":"The shed key is under the blue pot/);
 });
