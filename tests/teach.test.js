@@ -237,6 +237,8 @@ test("a search of a real Gitea is shown once, and then answers for another word"
   await window.consent("Try it");
   await window.type("Name of title", "headline");
   await window.consent("Save the recipe");
-  const { output } = await agent.run((await result).recipe, { query: "shed key" });
+  const { recipe } = await result;
+  assert.equal(recipe, "gitea/search-issues-own");
+  const { output } = await agent.run(recipe, { query: "shed key" });
   assert.match(JSON.stringify(output), /"headline":"The shed key is under the blue pot/);
 });

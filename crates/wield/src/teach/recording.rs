@@ -10,7 +10,7 @@ use wield_recipe::{ErrorCode, Failure, json};
 
 use super::messages::{Pairs, Said, TraceView, View, pairs_of};
 use super::window::{Window, out_of_turn};
-use super::{Draft, Task, in_background, traces};
+use super::{Draft, Task, in_background, own, traces};
 use crate::service::Service;
 
 /// More would make the window slow, and the file has it all.
@@ -121,6 +121,13 @@ impl Source {
 
     pub async fn build(&mut self, service: &Service) -> Result<Draft, Failure> {
         self.has_served = false;
+        let draft = self.build_with(service, Vec::new()).await?;
+        let id = draft.recipe()?.id.clone();
+        if self.task.id.is_some() || own::replaced_by(service, &id).is_none_or(|old| old.is_own) {
+            return Ok(draft);
+        }
+        // The built-in recipe is likely the more general, so only a chosen id hides it.
+        self.task.id = format!("{id}-own").parse().ok();
         self.build_with(service, Vec::new()).await
     }
 
