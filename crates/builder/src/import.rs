@@ -19,7 +19,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording, String> {
     let (start, ..) = decode_lossy(&bytes[..bytes.len().min(START_BYTES)]);
     let is_json = start.trim_start().starts_with(['{', '[']);
     let is_small = bytes.len() <= MOST_FILE_BYTES;
-    if is_json && is_small && start.contains(trace::KIND) && !start.contains("\"entries\"") {
+    if is_json && is_small && start.contains(&format!("\"{}\"", trace::KIND)) {
         return read_trace(&decode_file(bytes)?).map(Recording::Trace);
     }
     if !is_json && is_small && curl::looks_like(&start) {

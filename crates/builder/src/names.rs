@@ -140,13 +140,14 @@ pub(crate) fn is_secret(name: &str) -> bool {
 /// Its value is a secret unless it is short or a word.
 pub(crate) fn may_be_secret(name: &str) -> bool {
     !secret_names::is_cursor(name)
+        && !says(name, "idempotency")
         && ends_in(name, "key auth session sess sig signature sid ticket tok hmac")
 }
 
 pub(crate) fn is_password(name: &str) -> bool {
     let name = joined(name);
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    is_in("pass pw pin", name)
+    is_in("pass pw pin phrase", name)
         || ["password", "passwd", "pwd", "passwort", "kennwort", "passphrase", "passcode"]
             .iter()
             .any(|ending| name.ends_with(ending))

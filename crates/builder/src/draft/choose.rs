@@ -17,6 +17,8 @@ pub(super) struct Task {
     pub main: usize,
     /// Empty for a read, and else ends with `main`.
     pub writes: Vec<usize>,
+    /// How many other writes depend on an example.
+    pub other_writes: usize,
     /// The request for the second page, if the person turned to it.
     pub second_page: Option<usize>,
 }
@@ -38,9 +40,14 @@ pub(super) fn task(flow: &Flow) -> Option<Task> {
         usable.iter().partition(|at| flow.effects[**at] == Effect::Read);
     let turns = turns(trace);
     let best_read = best_read(flow, &reads, &turns);
+    let dependent = writes
+        .iter()
+        .filter(|at| !flow.examples[**at].is_empty() && !effect::is_chore(trace, **at))
+        .count();
     let writes = meant_writes(flow, &writes, best_read, &turns);
+    let other_writes = dependent.saturating_sub(writes.len());
     if let Some(main) = writes.last().copied() {
-        return Some(Task { main, writes, second_page: None });
+        return Some(Task { main, writes, other_writes, second_page: None });
     }
     let best = best_read?;
     let is_page = |at: &&usize| paging::are_pages(&trace.requests[**at], &trace.requests[best]);
@@ -48,7 +55,7 @@ pub(super) fn task(flow: &Flow) -> Option<Task> {
     let mut later = reads.iter().copied().filter(|at| *at > main);
     let second_page =
         later.find(|at| paging::are_pages(&trace.requests[main], &trace.requests[*at]));
-    Some(Task { main, writes, second_page })
+    Some(Task { main, writes, other_writes, second_page })
 }
 
 /// A page that moves on at once may never see the answer to its write.
@@ -158,8 +165,14 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
     };
     let most = reads.iter().map(|at| covered(*at)).max()?;
     let fitting: Vec<usize> = reads.iter().copied().filter(|at| covered(*at) == most).collect();
-    let is_rich = |at: &&usize| richness(trace.answer_to(**at)) > 10;
-    let last_turn = fitting.iter().filter(is_rich).map(|at| turns[*at]).max();
+    let is_again = |at: usize| {
+        let is_earlier = |it: &usize| {
+            turns[*it] < turns[at] && is_repeat(&trace.requests[*it], &trace.requests[at])
+        };
+        trace.requests[at].kind != Kind::Page && reads.iter().any(is_earlier)
+    };
+    let is_news = |at: &&usize| richness(trace.answer_to(**at)) > 3 && !is_again(**at);
+    let last_turn = fitting.iter().filter(is_news).map(|at| turns[*at]).max();
     let score = |at: &usize| {
         let (request, answer) = (&trace.requests[*at], trace.answer_to(*at));
         let searched = trace.examples.iter().filter(|it| is_search(flow, *at, it));
@@ -174,14 +187,10 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
             (finds, 200),
             (echoes && searched.count() == 0, 30),
             (builds_on_a_lookup(flow, *at, reads), 250),
-            (Some(turns[*at]) == last_turn, 110),
-            (answer.format == Format::Json, 25),
+            (Some(turns[*at]) == last_turn && !is_again(*at), 110),
             (
-                request.kind != Kind::Page
-                    && reads.iter().any(|it| {
-                        turns[*it] < turns[*at] && is_repeat(&trace.requests[*it], request)
-                    }),
-                -90,
+                answer.format == Format::Json,
+                if answer.lists.is_empty() && trace.examples.is_empty() { 0 } else { 25 },
             ),
             (effect::only_suggests(request), -220),
             (effect::is_chore(trace, *at), -60),

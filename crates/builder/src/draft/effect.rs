@@ -22,7 +22,7 @@ const READS: &str = "search query find lookup filter suggest suggestion autocomp
 /// What pages send by themselves, beside a task.
 const CHORES: &str = "analytics track tracking collect beacon metric telemetry log stat ping \
     heartbeat keepalive poll presence preview render markup markdown parse validate check autosave \
-    stash lock workspace preference recent history session state activity event trace";
+    draft stash lock workspace preference recent history session state activity event trace";
 const TRACKING_NAMES: &str = "event events eventname eventtype anonymousid clientid cid distinctid \
     visitorid referrer useragent viewport screen pageview";
 

@@ -283,8 +283,12 @@ impl<'a> Flow<'a> {
                 .seen_before(at, &atom.tag)
                 .filter(|(_, it)| it.row.is_none() && it.in_link.is_none());
             let usable = seen.map(|(answer, it)| (self.starts[answer], it));
-            let usable =
-                usable.filter(|(start, _)| !self.trace.requests[*start].carries(&atom.tag));
+            // A write that is no part of the task may have been a login.
+            let usable = usable.filter(|(start, _)| {
+                let is_harmless =
+                    self.effects[*start] == Effect::Read || !self.examples[*start].is_empty();
+                is_harmless && !self.trace.requests[*start].carries(&atom.tag)
+            });
             let rank = |(start, seen): &(usize, &Sighting)| {
                 let is_needed = self.sources[at].iter().any(|source| source.request == *start);
                 let needs_more =

@@ -84,6 +84,11 @@ pub fn draft(trace: &Trace, wishes: &Wishes) -> Result<Draft, Failure> {
         )));
     }
 
+    if task.other_writes > 0 {
+        let count = task.other_writes;
+        steps.note(format!("The page also sent {count} more of what may be writes, which look like its own housekeeping and are left out. Check on the site that the task is done whole."));
+    }
+
     let mut origins = vec![site.origin.clone()];
     for at in steps.all.keys().flat_map(|at| [*at, trace.landing(*at)]) {
         let origin = &trace.requests[at].origin;

@@ -51,7 +51,8 @@ pub(super) fn main_list<'a>(flow: &Flow<'a>, task: &Task) -> Option<(&'a List, b
         let held = searched.iter().map(|it| choose::held(list, it)).max().unwrap_or(0) as usize;
         let varies = list.columns.iter().any(|it| it.distinct > 50);
         let size = usize::from(list.share) + 4 * list.rows.min(5) + 4 * list.columns.len().min(5);
-        (size + 2 * held + 30 * usize::from(varies)) / if list.is_aside { 4 } else { 1 }
+        (size + 2 * held + 30 * usize::from(varies))
+            / if list.is_aside && !(held >= 50 && list.rows > 1 && varies) { 4 } else { 1 }
     };
     let list = answer.lists.iter().filter(|it| !it.columns.is_empty()).rev().max_by_key(score)?;
     let is_markup = matches!(list.place, Place::Element { .. });

@@ -116,6 +116,14 @@ impl Outliner<'_, '_> {
             || !members.keys().any(|name| self.scout.secrets.is_plain(name))
     }
 
+    /// A few words or numbers, unless they are what a search found.
+    fn is_one_field(&self, elements: &[Value]) -> bool {
+        let is_found =
+            |it: &Value| it.as_str().is_some_and(|text| self.scout.wanted.echoes_given(text));
+        (1..=MOST_ROWS).contains(&elements.len())
+            && elements.iter().all(|it| !it.is_object() && !it.is_array() && !is_found(it))
+    }
+
     fn plain<'v>(&self, members: &'v Map<String, Value>) -> Vec<(&'v str, &'v Value)> {
         let members =
             members.iter().take(4 * MOST_COLUMNS).filter(|it| self.scout.secrets.is_plain(it.0));
@@ -139,7 +147,9 @@ impl Outliner<'_, '_> {
                     self.walk(element, &path.then(&format!("[{index}]")), depth + 1);
                 }
             }
-            Value::Array(elements) => self.list(elements.iter().collect(), path, depth),
+            Value::Array(elements) if depth == 0 || !self.is_one_field(elements) => {
+                self.list(elements.iter().collect(), path, depth)
+            }
             _ if self.answer.fields.len() >= MOST_FIELDS => {}
             _ => {
                 let (mut tally, name) = (Tally::new(false), path.name(2));

@@ -34,6 +34,8 @@ pub(crate) struct Secrets<'a> {
     /// The page keeps them, so they may be secrets.
     suspects: HashSet<String>,
     passwords: Vec<&'a str>,
+    /// The values of `Authorization`.
+    pub bearers: Vec<&'a str>,
     pub kept_by_page: Vec<Kept<'a>>,
     /// What the person typed or named, however random it looks.
     pub given: Vec<&'a str>,
@@ -57,6 +59,7 @@ impl<'a> Secrets<'a> {
             known: None,
             suspects: HashSet::new(),
             passwords: passwords.into_iter().filter(|password| password.len() > 3).collect(),
+            bearers: Vec::new(),
             kept_by_page: Vec::new(),
             given: given.map(|text| text.trim()).filter(|text| !text.is_empty()).collect(),
         };
@@ -66,9 +69,21 @@ impl<'a> Secrets<'a> {
         }
         let headers = capture.requests.iter().flat_map(|request| &request.request_headers);
         let headers: HashSet<&(String, String)> = headers.filter(|it| it.0 != "cookie").collect();
+        let bearers =
+            headers.iter().filter(|it| it.0 == "authorization").map(|it| without_scheme(&it.1).1);
+        secrets.bearers =
+            bearers.filter(|token| token.len() >= LEAST_BYTES).take(MOST_VALUES_PER_KEY).collect();
         let credentials = headers.iter().filter(|it| secret_names::is_credential_header(&it.0));
+        let bearers =
+            headers.iter().filter(|it| it.0 == "authorization").map(|it| without_scheme(&it.1).1);
+        secrets.bearers =
+            bearers.filter(|token| token.len() >= LEAST_BYTES).take(MOST_VALUES_PER_KEY).collect();
         let credentials = credentials.map(|(_, value)| without_scheme(value).1);
-        known.extend(credentials.filter(|value| is_more_than_a_word(value)).map(str::to_owned));
+        known.extend(
+            credentials
+                .filter(|value| value.len() >= 12 || is_more_than_a_word(value))
+                .map(str::to_owned),
+        );
 
         known.retain(|secret| secret.len() >= LEAST_BYTES);
         let spellings = known.iter().flat_map(|secret| {
@@ -98,7 +113,15 @@ impl<'a> Secrets<'a> {
             let is_given = self.given.iter().any(|given| *given == value);
             let is_credential = stored.is_hidden && value.len() >= 12
                 || !names::is_id(&name) && is_whole_and_random();
-            if is_named_secret(&name, &value) || is_credential && !is_place && !is_given {
+            let is_session = value.len() >= 8
+                && !is_place
+                && !is_given
+                && names::may_be_secret(&name)
+                && !names::ends_in(&name, "key");
+            if is_named_secret(&name, &value)
+                || is_session
+                || is_credential && !is_place && !is_given
+            {
                 known.insert(value.clone());
             } else if value.len() >= 8 && !is_place {
                 self.suspects.insert(value.clone());

@@ -160,10 +160,21 @@ fn login_names(sent: &Sent, secrets: &Secrets) -> Option<Vec<String>> {
             .any(|word| {
                 names::is_in("login signin logon anmelden authenticate", &names::joined(word))
             });
+    // Whatever its fields are called, it traded them for the token that later requests show.
+    let answer = sent.captured.response_body.as_deref().filter(|_| sent.body.is_some());
+    let is_first_sight = |token: &&&str| {
+        !sent.captured.request_headers.iter().any(|(_, value)| value.contains(**token))
+    };
+    let grants_access = fields.len() <= MOST_LOGIN_FIELDS
+        && answer.is_some_and(|answer| {
+            secrets.bearers.iter().filter(is_first_sight).any(|token| answer.contains(token))
+        });
     let is_login = has_password_field
+        || grants_access
         || is_login_form
         || fields.iter().any(|(_, value)| secrets.has_password(value));
-    let is_user = |name: &str| names::says(name, "u user username login log name email mail");
+    let is_user =
+        |name: &str| names::says(name, "u user username login log name email mail account");
     let named = fields.into_iter().filter(|(name, _)| is_user(name) && !names::is_password(name));
     is_login.then(|| named.map(|(_, value)| value).collect())
 }

@@ -16,7 +16,7 @@ pub(super) fn sight(page: &Page, scout: &mut Scout) {
         let name = name.filter(|it| page.secrets.is_plain(it)).unwrap_or_default();
         match tag(element) {
             "input" | "textarea" | "meta" if !name.is_empty() => {
-                drop(control(page, element, name, scout))
+                _ = control(page, element, name, scout)
             }
             "select" if !name.is_empty() => options(page, element, name, scout),
             "form" => action(page, element, scout),

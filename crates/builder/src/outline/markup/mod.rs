@@ -75,7 +75,9 @@ fn site_name(page: &Page, scout: &Scout) -> Option<String> {
         ["meta[name=application-name]", "meta[property='og:site_name']", "meta[name=generator]"];
     let title = page.first("title").map(|title| page.text(title)).unwrap_or_default();
     let in_title = title.rsplit(['|', '–', '—', '·']).flat_map(|part| part.rsplit(" - ")).next();
-    let in_title = in_title.filter(|it| {
+    // A title may be anything, so it counts only where the host has no name.
+    let is_nameless = scout.url.domain().is_none_or(|name| name == "localhost");
+    let in_title = in_title.filter(|_| is_nameless).filter(|it| {
         it.split_whitespace().count() <= 2
             && names::known_words(it).is_none()
             && !scout.wanted.echoes_given(it)

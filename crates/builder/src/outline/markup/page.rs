@@ -150,4 +150,5 @@ fn is_aside(element: ElementRef, is_minor: bool) -> bool {
             && tag(element) != "body"
             && named()
                 .any(|name| names::says(name, ASIDE_WORDS) && !names::says(name, "has with no"))
+            && first_in(element, "thead, main, article").is_none()
 }

@@ -1,0 +1,349 @@
+//! Finding the result, and naming and typing its fields.
+
+use serde_json::{Value, json};
+use wield_builder::Wishes;
+use wield_recipe::ErrorCode;
+
+use crate::support::*;
+
+const TOMATO: &[(&str, &str)] = &[("query", "tomato")];
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+fn shop(request: &Request) -> wield_engine::Response {
+    let item = |(id, name): &(usize, &str)| {
+        json!({
+            "id": id, "name": name, "priceCents": id * 100, "html_url": format!("/products/{id}"),
+            "createdAt": 1_767_225_600 + id * 86_400, "seller": {"id": 4, "name": "Ada", "avatar_url": "https://cdn.example/a.png"},
+            "teaser": format!("<b>{}</b> in stock", escaped(name)), "tags": [{"name": "garden"}], "sponsored": *id == 5,
+        })
+    };
+    let hits: Vec<Value> = found(&request.field("q")).iter().map(item).collect();
+    match request.path() {
+        "/api/search" => data(
+            json!({"meta": {"total": hits.len(), "took": 3}, "facets": [{"name": "Plants", "count": 2}, {"name": "Tools", "count": 1}], "data": {"products": hits}}),
+        ),
+        "/api/suggest" => data(json!(
+            found(&request.field("q")).iter().map(|it| json!({"text": it.1})).collect::<Value>()
+        )),
+        "/api/notifications" => {
+            data(json!({"unread": [{"id": 1, "text": "Hello"}, {"id": 2, "text": "Again"}]}))
+        }
+        "/collect" | "/v1/t" => status(204),
+        "/app.js" => typed("text/javascript", "start()"),
+        _ => page("<div id=app></div>"),
+    }
+}
+
+fn search_amid_noise() -> Visit<'static> {
+    let visit = Visit::to(&shop).open("/").request("script", "GET", "/app.js", "", "");
+    let visit =
+        (0..4).fold(visit, |visit, at| visit.get(&format!("/api/notifications?since={at}")));
+    (visit.pause().get("/api/suggest?q=tom").get("/api/suggest?q=tomato"))
+        .get("/api/search?q=tomato&lang=de&_=1790000006000")
+        .send("POST", "/collect", json!({"event": "search", "term": "tomato"}))
+        .send("POST", "https://api.stats.example/v1/t", json!({"q": "tomato"}))
+        .get("/api/notifications?since=9")
+}
+
+#[test]
+fn a_search_is_one_request_amid_assets_analytics_polling_and_suggestions() {
+    let taught = search_amid_noise().build(TOMATO);
+    let output = taught.run(&shop, json!({"query": "hose"}));
+    assert_eq!(taught.last_sent().url.as_str(), format!("{ORIGIN}/api/search?q=hose&lang=de"));
+    assert_eq!(taught.paths_sent().len(), 1);
+    assert_eq!(column(&output["products"], "id"), json!([4, 8]), "the ad is left out");
+    assert_eq!(
+        output["products"][0],
+        json!({
+            "id": 4, "name": "Garden hose", "price_cents": 400, "url": format!("{ORIGIN}/products/4"),
+            "created_at": "2026-01-05T00:00:00Z", "seller_id": 4, "seller_name": "Ada", "teaser": "Garden hose in stock", "tags": ["garden"],
+        })
+    );
+    assert_eq!(output["total"], 3);
+    assert_eq!(taught.run(&shop, json!({"query": "nothing"}))["products"], json!([]));
+    let words = ["id", "task", "effect"].map(|name| taught.json[name].clone());
+    assert_eq!(words, ["shop.example/search-products", "Search products on shop.example", "read"]);
+    assert_eq!(taught.json["site"]["origins"], json!([ORIGIN]));
+}
+
+#[test]
+fn a_changed_site_fails_the_schema_or_a_check() {
+    let taught = search_amid_noise().build(TOMATO);
+    let changed = |old: &'static str, new: &'static str| {
+        move |request: &Request| {
+            typed(
+                "application/json",
+                String::from_utf8(shop(request).body).unwrap().replace(old, new),
+            )
+        }
+    };
+    for (old, new) in
+        [("\"products\"", "\"hits\""), ("\"name\"", "\"label\""), ("\"id\"", "\"key\"")]
+    {
+        let failure = taught.try_run(&changed(old, new), json!({"query": "hose"})).unwrap_err();
+        assert_eq!(failure.code, ErrorCode::SiteChanged, "{old}");
+    }
+    assert_eq!(
+        taught.failed_checks(&changed("priceCents", "cost")),
+        ["length(output.products[?price_cents != `null`]) > `0`"]
+    );
+    let ignores_the_query = |request: &Request| {
+        shop(&Request { url: request.url.join("?q=hose").unwrap(), ..request.clone() })
+    };
+    assert_eq!(taught.failed_checks(&ignores_the_query).len(), 1);
+}
+
+#[test]
+fn fields_are_renamed_and_dropped_as_the_person_wishes() {
+    let with = |fields: &[(&str, Option<&str>)]| {
+        let mut wishes = Wishes::default();
+        wishes.fields =
+            fields.iter().map(|(old, new)| ((*old).to_owned(), new.map(str::to_owned))).collect();
+        search_amid_noise().try_build(TOMATO, &wishes)
+    };
+    let taught = with(&[("name", Some("title")), ("teaser", None), ("tags", None)]).unwrap();
+    let row = taught.run(&shop, json!({"query": "spade"}))["products"][0].clone();
+    assert_eq!((&row["title"], row.get("name"), row.get("teaser")), (&json!("Spade"), None, None));
+    assert_eq!(taught.failed_checks(&shop), Vec::<String>::new());
+    assert!(
+        with(&[("name", Some("id"))])
+            .err()
+            .unwrap()
+            .message
+            .contains("Two fields would be named `id`")
+    );
+    assert!(
+        with(&[("name", Some("a: b}"))]).err().unwrap().message.contains("cannot name a field")
+    );
+}
+
+/// Builds from a search whose answer `write` makes, and gives the rows for another word.
+fn rows_of(write: impl Fn(&[(usize, &str)]) -> wield_engine::Response) -> Value {
+    let site = |request: &Request| write(&found(&request.field("q")));
+    let taught = Visit::to(&site).open("/search?q=tomato").build(TOMATO);
+    let list = taught.built.list.clone().unwrap_or_else(|| panic!("{}", taught.built.recipe));
+    assert_eq!(
+        taught.run(&site, json!({"query": "nothing"}))[&list],
+        json!([]),
+        "{}",
+        taught.built.recipe
+    );
+    assert_eq!(taught.run(&site, json!({"query": "spade"}))[&list].as_array().unwrap().len(), 1);
+    taught.run(&site, json!({"query": "hose"}))[&list].take()
+}
+
+fn each(hits: &[(usize, &str)], row: impl Fn(usize, String) -> String) -> String {
+    hits.iter().map(|(id, name)| row(*id, escaped(name))).collect()
+}
+
+fn hoses() -> Value {
+    json!(["Garden hose", "Hose reel", "Hose \"Pro\" nozzle"])
+}
+
+#[test]
+fn a_table_is_named_by_its_header_and_typed_by_its_cells() {
+    let rows = rows_of(|hits| {
+        let rows = each(hits, |id, name| {
+            format!(
+                "<tr class={}><td>{id}<td><a href='item?id={id}'>{name}</a><td>1.0{id}0,50 €<td>1{id}.03.2026<td><a href=/edit>Edit</a>",
+                ["odd", "even"][id % 2]
+            )
+        });
+        let rows =
+            if hits.is_empty() { "<tr><td colspan=5>Nothing found".to_owned() } else { rows };
+        page(format!(
+            "<table><tr><th>Nr<th>Bezeichnung<th>Preis<th>Lieferdatum<th></tr>{rows}</table>"
+        ))
+    });
+    let url = format!("{ORIGIN}/item?id=4");
+    assert_eq!(
+        rows[0],
+        json!({"nr": 4, "bezeichnung": "Garden hose", "url": url, "preis": 1040.5, "lieferdatum": "2026-03-14"})
+    );
+}
+
+#[test]
+fn cards_with_highlights_utility_classes_and_an_ad_between_them() {
+    let rows = rows_of(|hits| {
+        let cards = each(hits, |id, name| {
+            let name = name.replace("omato", "<mark>omato</mark>");
+            let ad = if id == 3 { "<div class='p-4 banner'><b>Sale!</b></div>" } else { "" };
+            format!(
+                "<div class='flex p-4 product-card' data-id={id}><h3 class=text-lg><a href=/p/{id}>{name}</a></h3><span class='font-bold price'>${id}.99</span><time datetime=2026-01-0{id}T10:00:00Z>ago</time><button>Buy</button></div>{ad}"
+            )
+        });
+        page(format!("<h1>Results</h1><div class='grid gap-2'>{cards}</div>"))
+    });
+    let url = format!("{ORIGIN}/p/4");
+    assert_eq!(
+        rows[0],
+        json!({"id": 4, "title": "Garden hose", "url": url, "price": 4.99, "date": "2026-01-04T10:00:00Z"})
+    );
+}
+
+#[test]
+fn other_shapes_of_markup() {
+    let shapes: [fn(usize, String) -> String; 5] = [
+        |id, name| format!("<li><a href=/p/{id}>{name}</a> <small>by Ada {id}</small></li>"),
+        |id, name| {
+            format!(
+                "<article><header><h2>{name}</h2></header><p>Number {id} of our range.</p></article>"
+            )
+        },
+        |id, name| format!("<dt><a href=/p/{id}>{name}</a></dt><dd>Number {id}</dd>"),
+        |id, name| {
+            format!(
+                "<a class='Hit_result__a8Xk2' href=/p/{id}><span class='Hit_title__9fQz1'>{name}</span><span>No. {id}</span></a>"
+            )
+        },
+        |id, name| {
+            format!(
+                "<div class=result><div><div class=title>{name}</div></div><div>No. {id}</div></div>"
+            )
+        },
+    ];
+    for shape in shapes {
+        let rows =
+            rows_of(|hits| page(format!("<section id=found>{}</section>", each(hits, shape))));
+        assert_eq!(column(&rows, "title"), hoses(), "{}", shape(1, "x".into()));
+    }
+}
+
+#[test]
+fn a_search_with_one_hit_gives_a_list_too() {
+    let site = |request: &Request| {
+        page(format!(
+            "<ul class=hits>{}</ul>",
+            each(&found(&request.field("q")), |id, name| format!(
+                "<li><a href=/p/{id}>{name}</a></li>"
+            ))
+        ))
+    };
+    let taught = Visit::to(&site).open("/search?q=spade").build(&[("query", "spade")]);
+    assert_eq!(column(&taught.run(&site, json!({"query": "hose"}))["results"], "title"), hoses());
+}
+
+#[test]
+fn rows_that_change_their_form_are_no_empty_result() {
+    let site = |class: &'static str| {
+        move |request: &Request| {
+            let rows = each(&found(&request.field("q")), |id, name| {
+                format!("<div class={class}><a class=name href=/p/{id}>{name}</a></div>")
+            });
+            page(format!("<div id=results>{rows}</div>"))
+        }
+    };
+    let taught = Visit::to(&site("result")).open("/search?q=tomato").build(TOMATO);
+    assert_eq!(
+        taught.try_run(&site("tile"), json!({"query": "hose"})).unwrap_err().code,
+        ErrorCode::SiteChanged
+    );
+}
+
+#[test]
+fn feeds_csv_and_json_in_all_their_wrappings() {
+    let objects = |hits: &[(usize, &str)]| {
+        hits.iter().map(|(id, name)| json!({"id": id, "title": name})).collect::<Value>()
+    };
+    let answers: [&dyn Fn(&[(usize, &str)]) -> wield_engine::Response; 8] = [
+        &|hits| {
+            typed(
+                "application/rss+xml",
+                format!(
+                    "<rss><channel><title>Shop</title>{}</channel></rss>",
+                    each(hits, |id, name| format!(
+                        "<item><title>{name}</title><link>https://x.example/{id}</link></item>"
+                    ))
+                ),
+            )
+        },
+        &|hits| {
+            typed(
+                "text/csv",
+                hits.iter().fold("id;title\n".to_owned(), |csv, (id, name)| {
+                    format!("{csv}{id};\"{}\"\n", name.replace('"', "\"\""))
+                }),
+            )
+        },
+        &|hits| data(objects(hits)),
+        &|hits| {
+            typed(
+                "application/json",
+                format!(")]}}'\n{}", json!({"result": {"rows": objects(hits)}})),
+            )
+        },
+        &|hits| {
+            data(
+                json!({"data": {"search": {"edges": objects(hits).as_array().unwrap().iter().map(|it| json!({"cursor": "x", "node": it})).collect::<Value>()}}}),
+            )
+        },
+        &|hits| {
+            data(
+                json!({"byId": hits.iter().map(|(id, name)| (format!("900{id}"), json!({"id": id, "title": name}))).collect::<Value>()}),
+            )
+        },
+        &|hits| data(json!([{"result": {"data": {"json": objects(hits)}}}])),
+        &|hits| {
+            typed(
+                "text/html",
+                format!(
+                    "<div id=app></div><script id=state type=application/json>{}</script>",
+                    json!({"props": {"hits": objects(hits)}})
+                ),
+            )
+        },
+    ];
+    for (number, answer) in answers.into_iter().enumerate() {
+        assert_eq!(column(&rows_of(answer), "title"), hoses(), "answer {number}");
+    }
+    let rows = rows_of(|hits| {
+        data(json!({"data": hits.iter().map(|(id, name)| json!([id, name])).collect::<Value>()}))
+    });
+    assert_eq!(rows[0], json!({"value": 4, "value_2": "Garden hose"}));
+}
+
+#[test]
+fn a_list_that_the_page_filters_by_itself_is_filtered_by_the_recipe() {
+    let site = |request: &Request| {
+        if request.path() == "/" { page("") } else { data(json!(products(""))) }
+    };
+    let taught = Visit::to(&site).open("/").get("/api/products").build(TOMATO);
+    assert_eq!(column(&taught.run(&site, json!({"query": "HOSE"}))["products"], "name"), hoses());
+}
+
+#[test]
+fn a_page_about_one_thing_gives_its_fields() {
+    let site = |request: &Request| {
+        let id: usize = request.path().rsplit('/').next().unwrap().parse().unwrap();
+        page(format!(
+            "<h1>{}</h1><dl><dt>Price</dt><dd>{id}.50 €</dd><dt>Stock</dt><dd>{}</dd></dl><p class=description>Number {id} is a fine thing.</p>",
+            NAMES[id - 1],
+            id * 3
+        ))
+    };
+    let taught = Visit::to(&site).open("/products/2").build(&[("id", "2")]);
+    let output = taught.run(&site, json!({"id": 7}));
+    assert_eq!(
+        [&output["title"], &output["price"], &output["stock"], &output["description"]],
+        [&json!("Spade"), &json!(7.5), &json!(21), &json!("Number 7 is a fine thing.")]
+    );
+    assert_eq!(taught.json["id"], "shop.example/show-product");
+}
+
+#[test]
+fn a_date_that_could_be_read_in_two_ways_stays_text() {
+    let dates = |day: usize| {
+        rows_of(|hits| {
+            data(
+                hits.iter()
+                    .map(|(id, name)| json!({"name": name, "due": format!("0{id}/{day:02}/2026")}))
+                    .collect(),
+            )
+        })
+    };
+    assert_eq!(dates(2)[0]["due"], "04/02/2026");
+    assert_eq!(dates(22)[0]["due"], "2026-04-22");
+}

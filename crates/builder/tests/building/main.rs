@@ -1,0 +1,10 @@
+//! Each test records a made-up site, builds a recipe, and runs it for a value that was not recorded.
+
+mod encodings;
+mod files;
+mod following;
+mod lists;
+mod paging;
+mod secrets;
+mod support;
+mod writes;

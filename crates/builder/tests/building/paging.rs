@@ -1,0 +1,169 @@
+//! Each way of paging gives all nine products, in three requests.
+
+use serde_json::{Value, json};
+use wield_engine::Response;
+
+use crate::support::*;
+
+const SIZE: usize = 4;
+
+/// The recorded word has six hits, and the other nine.
+fn hits(request: &Request, skipped: usize) -> (Vec<Value>, usize, bool) {
+    let all = products("");
+    let all = if request.url.as_str().contains("all") || request.body.contains("\"all\"") {
+        &all[..]
+    } else {
+        &all[..6]
+    };
+    (all.iter().skip(skipped).take(SIZE).cloned().collect(), all.len(), skipped + SIZE < all.len())
+}
+
+fn number(request: &Request, name: &str, default: usize) -> usize {
+    request.field(name).parse().unwrap_or(default)
+}
+
+fn assert_pages(visit: Visit, site: Site) {
+    let taught = visit.build(&[("query", "some")]);
+    let output = taught.run(site, json!({"query": "all"}));
+    let rows = &output[taught.built.list.as_ref().unwrap()];
+    assert_eq!(column(rows, "name"), json!(NAMES), "{}", taught.built.recipe);
+    assert_eq!(taught.paths_sent().len(), 3, "{}", taught.built.recipe);
+}
+
+#[test]
+fn by_number_or_offset() {
+    let by_number = |request: &Request| hits(request, (number(request, "page", 1) - 1) * SIZE);
+    let sites: [(&str, &dyn Fn(&Request) -> Response); 7] = [
+        ("page=1&per_page=4", &|it| data(json!(by_number(it).0))),
+        ("page=1", &|it| data(json!({"items": by_number(it).0, "hasMore": by_number(it).2}))),
+        ("page=1", &|it| {
+            with_header(
+                data(json!(by_number(it).0)),
+                "x-total-pages",
+                &by_number(it).1.div_ceil(SIZE).to_string(),
+            )
+        }),
+        ("", &|it| {
+            data(
+                json!({"items": by_number(it).0, "page": number(it, "page", 1), "page_size": SIZE, "total": by_number(it).1}),
+            )
+        }),
+        ("page=0&size=4", &|it| {
+            data(
+                json!({"content": hits(it, number(it, "page", 0) * SIZE).0, "totalElements": hits(it, 0).1}),
+            )
+        }),
+        ("offset=0&limit=4", &|it| {
+            data(json!({"items": hits(it, number(it, "offset", 0)).0, "total": hits(it, 0).1}))
+        }),
+        ("page%5Boffset%5D=0&page%5Blimit%5D=4", &|it| {
+            data(json!({"data": hits(it, number(it, "page[offset]", 0)).0}))
+        }),
+    ];
+    for (query, site) in sites {
+        assert_pages(Visit::to(site).get(&format!("/api/search?q=some&{query}")), site);
+    }
+}
+
+#[test]
+fn by_a_link_in_json_in_a_header_or_on_the_page() {
+    let page_of = |request: &Request| {
+        let (rows, _, has_more) = hits(request, number(request, "from", 0));
+        (
+            rows,
+            has_more.then(|| {
+                format!(
+                    "/search?q={}&from={}",
+                    request.field("q"),
+                    number(request, "from", 0) + SIZE
+                )
+            }),
+        )
+    };
+    let sites: [&dyn Fn(&Request) -> Response; 3] = [
+        &|it| data(json!({"results": page_of(it).0, "next": page_of(it).1})),
+        &|it| {
+            with_header(
+                data(json!(page_of(it).0)),
+                "link",
+                &page_of(it).1.map_or("</>; rel=\"first\"".into(), |to| {
+                    format!("</>; rel=\"first\", <{to}>; rel=\"next\"")
+                }),
+            )
+        },
+        &|it| {
+            let row = |it: &Value| {
+                format!(
+                    "<li class=hit><span class=name>{}</span> <b>{}</b></li>",
+                    it["name"].as_str().unwrap(),
+                    it["id"]
+                )
+            };
+            let next = page_of(it)
+                .1
+                .map_or(String::new(), |to| format!("<a class=next href='{to}'>Next</a>"));
+            page(format!(
+                "<ul>{}</ul><div class=pagination>{next}</div>",
+                page_of(it).0.iter().map(row).collect::<String>()
+            ))
+        },
+    ];
+    for site in sites {
+        assert_pages(Visit::to(site).get("/search?q=some"), site);
+    }
+}
+
+#[test]
+fn by_a_cursor_that_the_request_names_or_the_second_page_shows() {
+    let cursor = |skipped: usize| format!("c7Hq2xK9pL4m{skipped}");
+    let skipped =
+        |text: &str| text.strip_prefix("c7Hq2xK9pL4m").map_or(0, |it| it.parse().unwrap());
+    let graphql = |request: &Request| {
+        let at = skipped(request.json()["variables"]["after"].as_str().unwrap_or_default());
+        let (rows, _, has_more) = hits(request, at);
+        data(
+            json!({"data": {"products": {"nodes": rows, "pageInfo": {"hasNextPage": has_more, "endCursor": cursor(at + SIZE)}}}}),
+        )
+    };
+    let query =
+        "query($q: String, $after: String) { products(q: $q, after: $after) { nodes { id } } }";
+    assert_pages(
+        Visit::to(&graphql).send(
+            "POST",
+            "/graphql",
+            json!({"query": query, "variables": {"q": "some", "after": null}}),
+        ),
+        &graphql,
+    );
+
+    let site = |request: &Request| {
+        let at = skipped(&request.field("marker"));
+        let (rows, _, has_more) = hits(request, at);
+        data(json!({"items": rows, "more": has_more.then(|| cursor(at + SIZE))}))
+    };
+    assert_pages(
+        Visit::to(&site)
+            .get("/api/search?q=some")
+            .pause()
+            .get(&format!("/api/search?q=some&marker={}", cursor(SIZE))),
+        &site,
+    );
+}
+
+#[test]
+fn by_a_number_that_only_the_second_page_shows() {
+    let site =
+        |request: &Request| data(json!(hits(request, (number(request, "p", 1) - 1) * SIZE).0));
+    assert_pages(
+        Visit::to(&site).get("/api/search?q=some").pause().get("/api/search?q=some&p=2"),
+        &site,
+    );
+}
+
+#[test]
+fn with_no_sign_of_where_a_list_ends_it_reads_one_page_and_says_so() {
+    let site = |request: &Request| data(json!(hits(request, 0).0));
+    let taught = Visit::to(&site).get("/api/search?q=some&page=1").build(&[("query", "some")]);
+    assert_eq!(taught.json["steps"][0].get("paginate"), None);
+    assert!(taught.json["description"].as_str().unwrap().contains("It reads one page."));
+}
