@@ -20,10 +20,15 @@ const item = (n, word) => ({
 
 /** @type {Record<string, [type: string, write: (n: number, word: string) => string, wrap: (rows: string[]) => string]>} */
 const KINDS = {
-  JSON: ["application/json", (n, word) => JSON.stringify(item(n, word)), (rows) => `{"items":[${rows}]}`],
+  JSON: [
+    "application/json",
+    (n, word) => JSON.stringify(item(n, word)),
+    (rows) => `{"items":[${rows}]}`,
+  ],
   HTML: [
     "text/html",
-    (n, word) => `<li class="item"><a class="title" href="/items/${n}">Bike ${n}, ${word}</a> <span class="price">${n}.99 €</span></li>`,
+    (n, word) =>
+      `<li class="item"><a class="title" href="/items/${n}">Bike ${n}, ${word}</a> <span class="price">${n}.99 €</span></li>`,
     (rows) => `<!doctype html><main><ul id="items">${rows.join("")}</ul></main>`,
   ],
 };
@@ -42,7 +47,11 @@ function har(kind, allCarry) {
     const headers = [{ name: "X-CSRF-Token", value: "Zk3q9XvB7nR2mT8w" }];
     return {
       startedDateTime: new Date(1_790_000_000_000 + at * 50).toISOString(),
-      request: { method: "GET", url: `https://shop.example/api/part${at}/search?q=${word}`, headers },
+      request: {
+        method: "GET",
+        url: `https://shop.example/api/part${at}/search?q=${word}`,
+        headers,
+      },
       response: { status: 200, headers: [], content: { mimeType, text: wrap(rows) } },
     };
   });
@@ -75,11 +84,16 @@ export async function building(wield) {
   const parse = async () => (await timed(async () => JSON.parse(readFileSync(file, "utf8"))))[0];
 
   const rows = [];
-  for (const [kind, allCarry] of /** @type {const} */ ([["JSON", false], ["HTML", false], ["HTML", true]])) {
+  for (const [kind, allCarry] of /** @type {const} */ ([
+    ["JSON", false],
+    ["HTML", false],
+    ["HTML", true],
+  ])) {
     const text = har(kind, allCarry);
     writeFileSync(file, text);
     const times = await interleave({ build, parse }, { rounds: 9, warmUp: 1 });
-    if (JSON.parse(readFileSync(out, "utf8")).id !== "shop.example/search-items") throw new Error("a wrong draft");
+    if (JSON.parse(readFileSync(out, "utf8")).id !== "shop.example/search-items")
+      throw new Error("a wrong draft");
     const ratio = times.build.median / times.parse.median;
     const ms = [times.build, times.parse].map(({ median }) => `${median.toFixed(0)} ms`).join(", ");
     rows.push({
@@ -89,7 +103,15 @@ export async function building(wield) {
       met: ratio < 5,
     });
   }
-  rows.push({ measure: "Peak memory", value: `${peak.toFixed(0)} MB`, target: "under 500 MB", met: peak < 500 });
+  rows.push({
+    measure: "Peak memory",
+    value: `${peak.toFixed(0)} MB`,
+    target: "under 500 MB",
+    met: peak < 500,
+  });
   truncateSync(file, 2 ** 32);
-  return [...rows, { measure: "Refusing a file of 4 GB", value: `${(await build(1)).toFixed(0)} ms` }];
+  return [
+    ...rows,
+    { measure: "Refusing a file of 4 GB", value: `${(await build(1)).toFixed(0)} ms` },
+  ];
 }

@@ -2,6 +2,7 @@
 
 import os from "node:os";
 import { Wield } from "../tests/support/wield.js";
+import { building } from "./building.js";
 import { hostile } from "./hostile.js";
 import { noBrowser } from "./no-browser.js";
 import { parallel } from "./parallel.js";
@@ -17,6 +18,7 @@ const benchmarks = {
   "no-browser": noBrowser,
   reading,
   parallel,
+  building,
   hostile,
   soak,
   teach,
