@@ -64,7 +64,10 @@ async function teachOn(name, tasks) {
       const notes = [];
       const fault = await attempt({ wield, browser, app }, task, notes).catch((error) => error);
       const verdict = fault
-        ? `WRONG: ${fault.message.replace(/[\s|]+/g, " ").slice(0, 300)}`
+        ? `WRONG: ${fault.message
+            .split("\n")[0]
+            .replace(/[\s|]+/g, " ")
+            .slice(0, 300)}`
         : "right";
       const measure = `${task.id}, a ${task.change ? "write" : "read"}`;
       outcomes.push({ measure, value: [verdict, ...notes].join("; "), isRight: !fault });

@@ -1,15 +1,21 @@
+import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { padded } from "../../tests/support/on-app.js";
 import { sample, samplesAre, tellsOf, titleHas } from "./judges.js";
 
 async function holds(app) {
-  const call = "<methodCall><methodName>wiki.getAllPages</methodName></methodCall>";
+  // This list comes from the files. `wiki.getAllPages` lacks a page that nobody has looked at yet.
+  const depth = "<struct><member><name>depth</name><value><int>0</int></value></member></struct>";
+  const params = ["<string></string>", depth].map((one) => `<param><value>${one}</value></param>`);
+  const call = `<methodCall><methodName>dokuwiki.getPagelist</methodName>
+    <params>${params.join("")}</params></methodCall>`;
   const options = { method: "POST", headers: { "content-type": "text/xml" }, body: call };
   const list = await app.text("/lib/exe/xmlrpc.php", options);
   const lines = [];
   for (const [, id] of list.matchAll(/<name>id<\/name><value><string>([^<]+)/g)) {
     lines.push(`${id}|${await app.text(`/doku.php?id=${id}&do=export_raw`)}`);
   }
+  assert.ok(lines.length > 45, list);
   return lines;
 }
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { tellsOf } from "./judges.js";
+import { rowsAre } from "./judges.js";
 
 const IGNORED = { garden: ["*.bak", "drafts"], shed: ["*.iso", "old tools", "thumbs.db"] };
 
@@ -48,7 +48,7 @@ export default [
       await person.clickOn("#editFolder .nav a", "Ignore Patterns");
       await person.sees("#editFolder textarea", { text: IGNORED[folder][0] });
     },
-    judge: tellsOf(IGNORED.shed, IGNORED.garden),
+    judge: rowsAre(IGNORED.shed, IGNORED.garden),
   },
   {
     name: "rename-folder",

@@ -28,6 +28,7 @@ export default [
     examples: { query: "tomato" },
     second: { query: "compost" },
     async show(person, { query }) {
+      await person.sees("vdr-data-table-2 tbody tr:nth-of-type(10)");
       await person.clickOn(".toggle-search-filter-row");
       await person.fill("input[placeholder^=Search]", query);
       await person.sees("vdr-data-table-2 tbody tr:nth-of-type(5):last-of-type");

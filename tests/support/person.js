@@ -82,7 +82,12 @@ export class Person extends Page {
 
   /** Replaces what the field holds. */
   async fill(selector, text) {
-    await this.clickOn(selector);
+    const hasFocus = `((field) => field?.getRootNode().activeElement === field)(${found(selector, "")})`;
+    // A click may miss a field that is still sliding into place.
+    await until(`the focus in ${selector}`, async () => {
+      await this.clickOn(selector);
+      return this.evaluate(hasFocus);
+    });
     await this.replace(text);
   }
 
