@@ -173,7 +173,7 @@ fn is_personal(constant: &Constant, value: &str, side: &SideFile) -> bool {
         || has_address
         || matches!(constant.look, Look::Uuid)
         || constant.look == Look::Id && !names::is_digest(&constant.name)
-        || constant.part_of_path && !is_version && !value.contains('.')
+        || constant.part_of_path && !is_version && !value.contains('.') && value.len() > 1
         || !is_nothing
             && (names::says(&constant.name, PERSONAL_NAMES)
                 || is_number && (names::is_id(&constant.name) || value.len() >= 6))

@@ -68,11 +68,12 @@ fn from_har(har: Har) -> Capture {
 
 fn captured(entry: Entry) -> Captured {
     let destination = header(&entry.request_headers, "sec-fetch-dest");
-    let kind = match entry.resource_type.as_deref().or(destination).map(str::to_ascii_lowercase) {
+    let kind = match destination.or(entry.resource_type.as_deref()).map(str::to_ascii_lowercase) {
         None => Kind::Unknown,
         Some(name) => match name.as_str() {
-            "document" | "iframe" | "frame" => Kind::Page,
-            "xhr" | "fetch" | "empty" => Kind::Fetch,
+            "document" => Kind::Page,
+            "empty" if entry.resource_type.as_deref() == Some("ping") => Kind::Asset,
+            "xhr" | "fetch" | "empty" | "iframe" | "frame" => Kind::Fetch,
             "other" => Kind::Unknown,
             _ => Kind::Asset,
         },

@@ -171,7 +171,10 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
         };
         trace.requests[at].kind != Kind::Page && reads.iter().any(is_earlier)
     };
-    let is_news = |at: &&usize| richness(trace.answer_to(**at)) > 3 && !is_again(**at);
+    let is_news = |at: &&usize| {
+        richness(trace.answer_to(**at)) > if trace.examples.is_empty() { 10 } else { 3 }
+            && !is_again(**at)
+    };
     let last_turn = fitting.iter().filter(is_news).map(|at| turns[*at]).max();
     let score = |at: &usize| {
         let (request, answer) = (&trace.requests[*at], trace.answer_to(*at));
@@ -195,7 +198,7 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
             (effect::only_suggests(request), -220),
             (effect::is_chore(trace, *at), -60),
             (effect::is_polling(request) || request.times > 2 && trace.examples.is_empty(), -150),
-            (request.origin != request.page && trace.examples.is_empty(), -30),
+            (request.origin != request.page && trace.examples.is_empty(), -60),
         ];
         richness(answer)
             + bonuses.iter().filter(|(holds, _)| *holds).map(|(_, worth)| worth).sum::<i32>()

@@ -285,8 +285,9 @@ impl<'a> Flow<'a> {
             let usable = seen.map(|(answer, it)| (self.starts[answer], it));
             // A write that is no part of the task may have been a login.
             let usable = usable.filter(|(start, _)| {
-                let is_harmless =
-                    self.effects[*start] == Effect::Read || !self.examples[*start].is_empty();
+                let is_harmless = self.effects[*start] == Effect::Read
+                    || self.trace.requests[*start].body.is_none()
+                    || !self.examples[*start].is_empty();
                 is_harmless && !self.trace.requests[*start].carries(&atom.tag)
             });
             let rank = |(start, seen): &(usize, &Sighting)| {

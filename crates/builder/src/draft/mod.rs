@@ -5,6 +5,7 @@ mod effect;
 mod expect;
 mod fields;
 mod flow;
+mod form;
 mod mirror;
 mod obstacles;
 mod output;
@@ -109,7 +110,7 @@ pub fn draft(trace: &Trace, wishes: &Wishes) -> Result<Draft, Failure> {
         "id": wishes.id.as_ref().map_or_else(|| format!("{}/{}", site.id, words.name()), ToString::to_string),
         "version": 1,
         "site": site_of(&site, &origins),
-        "task": wishes.task.clone().unwrap_or_else(|| words.task(&site.name)),
+        "task": wishes.task.clone().unwrap_or_else(|| words.task((!site.is_nameless).then_some(&site.name))),
         "description": wishes.description.clone().unwrap_or_else(|| words.description(&output, writes)),
         "keywords": words.keywords(),
         "effect": if writes { "write" } else { "read" },

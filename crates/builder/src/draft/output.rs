@@ -66,7 +66,15 @@ pub(super) fn main_list<'a>(flow: &Flow<'a>, task: &Task) -> Option<(&'a List, b
     let is_table = list.columns.len() > 1 && list.rows > 1;
     let is_all = is_found
         || if is_markup { list.share >= 60 && is_table && !list.is_aside } else { own_fields < 2 };
-    let is_part = !list.is_aside && list.share >= 15 && (is_table || !is_markup);
+    // Any page repeats some markup, so only fields with names of their own make it content.
+    let unnamed = list.columns.iter().filter(|it| it.name.ends_with("text")).count();
+    let named = list
+        .columns
+        .iter()
+        .filter(|it| !it.name.ends_with("text") && !it.name.ends_with("url"))
+        .count();
+    let is_part =
+        !list.is_aside && list.share >= 15 && (!is_markup || is_table && named > unnamed.max(1));
     (is_all || is_part).then_some((list, is_all))
 }
 

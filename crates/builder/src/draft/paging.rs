@@ -84,6 +84,14 @@ pub(super) struct Pages<'a> {
 
 impl Pages<'_> {
     pub fn find(&self, readers: &mut Readers) -> Option<Paging> {
+        // The person has made the page a param.
+        if self.first.leaves().iter().any(|it| {
+            it.node.holds_example()
+                && (turns_pages(it.name) || it.node.examples().any(is_counter))
+                && !names::is_in("from start", it.name)
+        }) {
+            return None;
+        }
         self.by_link(readers)
             .or_else(|| self.by_cursor(readers))
             .or_else(|| self.by_counting(readers))

@@ -51,6 +51,7 @@ pub(super) fn expression(trace: &Trace, used: &Use) -> (String, Kind) {
             Encoding::Hundredths => {
                 return (format!("round(multiply(to_number({value}), `100`), `0`)"), Kind::Integer);
             }
+            Encoding::FromZero => return (format!("subtract({value}, `1`)"), Kind::Integer),
             Encoding::Lower => format!("lower({text})"),
             Encoding::Upper => format!("upper({text})"),
             Encoding::SpacesAs(sign) => format!("replace({text}, ' ', '{sign}')"),

@@ -13,6 +13,8 @@ pub(super) struct Readers {
 
 struct Reader {
     place: Place,
+    /// It gives every match.
+    is_many: bool,
     /// Of a list.
     columns: Option<IndexMap<String, Place>>,
     /// A list's rows are left out where this member is true.
@@ -36,29 +38,19 @@ impl Readers {
 
     /// Gives the name that it has, which may be an earlier one.
     pub fn add(&mut self, name: &str, place: &Place) -> String {
-        self.insert(
-            name,
-            Reader { place: place.clone(), columns: None, unless: None, is_token: false },
-        )
+        self.insert(name, Reader::at(place))
+    }
+
+    pub fn add_choice(&mut self, name: &str, place: &Place, is_many: bool) -> String {
+        self.insert(name, Reader { is_many, ..Reader::at(place) })
     }
 
     pub fn add_token(&mut self, name: &str, place: &Place) -> String {
-        self.insert(
-            name,
-            Reader { place: place.clone(), columns: None, unless: None, is_token: true },
-        )
+        self.insert(name, Reader { is_token: true, ..Reader::at(place) })
     }
 
     pub fn add_list(&mut self, name: &str, place: &Place, unless: Option<String>) -> String {
-        self.insert(
-            name,
-            Reader {
-                place: place.clone(),
-                columns: Some(IndexMap::new()),
-                unless,
-                is_token: false,
-            },
-        )
+        self.insert(name, Reader { columns: Some(IndexMap::new()), unless, ..Reader::at(place) })
     }
 
     pub fn add_column(&mut self, list: &str, name: &str, place: &Place) -> String {
@@ -71,7 +63,7 @@ impl Readers {
     }
 
     fn insert(&mut self, name: &str, reader: Reader) -> String {
-        let kind = |it: &Reader| (it.columns.is_some(), it.is_token);
+        let kind = |it: &Reader| (it.columns.is_some(), it.is_token, it.is_many);
         let known = self
             .all
             .iter()
@@ -115,6 +107,10 @@ impl Readers {
 }
 
 impl Reader {
+    fn at(place: &Place) -> Self {
+        Self { place: place.clone(), is_many: false, columns: None, unless: None, is_token: false }
+    }
+
     fn expression(&self, path: &str) -> String {
         let or_all = |path: &str| if path.is_empty() { "@".to_owned() } else { path.to_owned() };
         let Some(columns) = &self.columns else { return or_all(path) };
@@ -134,7 +130,14 @@ impl Reader {
     }
 
     fn markup(&self) -> Value {
-        let Some(columns) = &self.columns else { return element(&self.place) };
+        let Some(columns) = &self.columns else {
+            return match (&self.place, self.is_many) {
+                (Place::Element { select, attr }, true) => {
+                    json!({"select": select, "attr": attr, "all": true})
+                }
+                (place, _) => element(place),
+            };
+        };
         let fields: Map<String, Value> =
             columns.iter().map(|(name, it)| (name.clone(), element(it))).collect();
         json!({"select": element(&self.place), "all": true, "fields": fields})

@@ -71,7 +71,11 @@ impl Writer<'_, '_> {
 
     fn members(&mut self, part: Part, members: &Members) -> Value {
         let mut written = Map::new();
-        for (name, node) in members {
+        let untouched =
+            if part == Part::Body { self.untouched_choices(members) } else { Vec::new() };
+        for (name, node) in
+            members.iter().filter(|(name, _)| !untouched.iter().any(|it| it.0 == *name))
+        {
             let is_time = |atom: &Atom| {
                 matches!(atom.look, Look::Now(_)) || names::is_in("_ rnd rand random", name)
             };
@@ -89,6 +93,7 @@ impl Writer<'_, '_> {
                 first => *first = json!([first, text]),
             }
         }
+        written.extend(untouched.into_iter().map(|(name, read)| (name, hole(&read).into())));
         let mut written = written.into();
         self.add_page(part, &mut written);
         written
@@ -237,7 +242,21 @@ impl Writer<'_, '_> {
         let is_base = self.steps.flow.trace.requests.len() > 1
             && atom.look == Look::Word
             && starts.all(|start| start.tag == atom.tag);
-        let is_endpoint = slot.part == Part::Path && (atom.word.is_some() || is_base);
+        let path = &self.steps.flow.trace.requests[self.at].path;
+        let before = path
+            .iter()
+            .take_while(|node| node.tag != atom.tag)
+            .filter_map(|node| node.atom()?.word.as_deref());
+        let is_last = path.last().is_some_and(|node| node.tag == atom.tag);
+        // A word after `users` names one of them.
+        let is_route = atom.look == Look::Word
+            && before.last().map_or(is_last, |word| {
+                matches!(word, "api" | "rest")
+                    || is_last
+                        && !names::says(word, "user u owner member profile")
+                        && !word.ends_with('s')
+            });
+        let is_endpoint = slot.part == Part::Path && (atom.word.is_some() || is_base || is_route);
         let name = if slot.part == Part::Path { String::new() } else { slot.name.to_owned() };
         if !is_endpoint {
             self.steps.constants.push(Constant {

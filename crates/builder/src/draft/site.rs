@@ -13,6 +13,8 @@ const PRIVATE_ENDINGS: &str =
 pub(crate) struct Site {
     pub id: String,
     pub name: String,
+    /// Neither its address nor its pages nor the person gave it a name.
+    pub is_nameless: bool,
     /// Of the tab.
     pub origin: Origin,
     pub is_instance: bool,
@@ -50,7 +52,14 @@ impl Site {
         let own_name = || {
             if is_instance && !id.contains('.') { super::words::capital(&id) } else { id.clone() }
         };
-        Self { name: wishes.site_name.clone().unwrap_or_else(own_name), id, origin, is_instance }
+        let is_nameless = wishes.site_name.is_none() && id == format!("app{port}");
+        Self {
+            is_nameless,
+            name: wishes.site_name.clone().unwrap_or_else(own_name),
+            id,
+            origin,
+            is_instance,
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::capture::Kind as Sent;
 use crate::look::Look;
 use crate::names::{self, QUERY_WORDS};
 use crate::placeholder::{self, As};
-use crate::trace::{Example, Request, Trace};
+use crate::trace::{Example, Place, Request, Trace};
 
 /// Words that name no thing.
 const NO_THINGS: &str = "api app admin ajax rest rpc json xml html php cgi graphql gql public private \
@@ -20,7 +20,7 @@ const NO_THINGS: &str = "api app admin ajax rest rpc json xml html php cgi graph
     node edge hit value object response search query find filter lookup get show view load fetch \
     read browse all my me new add create edit update save set delete remove submit do action call \
     detail details full fulltext text flex table the content advanced quick form tree card body wrapper \
-    container grid suche suchen";
+    container grid change modify remove rename open send suche suchen";
 const VERBS: [(&str, &str); 6] = [
     ("delete remove destroy trash loeschen", "delete"),
     ("add append", "add"),
@@ -64,12 +64,10 @@ impl<'a> Words<'a> {
             false => "show",
         };
         let listed = list.and_then(|(list, _)| {
-            thing_in(
-                names::words(&list.name)
-                    .iter()
-                    .map(String::as_str)
-                    .filter(|it| !list.name.contains(' ') || names::known_words(it).is_some()),
-            )
+            thing_in(names::words(&list.name).iter().map(String::as_str).filter(|it| {
+                !matches!(list.place, Place::Element { .. })
+                    || names::known_words(it).is_some_and(|known| known == *it)
+            }))
         });
         let thing = listed.clone().filter(|_| is_list).or_else(|| thing_of(request));
         let thing = thing.unwrap_or_else(|| {
@@ -107,12 +105,12 @@ impl<'a> Words<'a> {
         names::plural(self.part.as_ref().unwrap_or(&self.thing))
     }
 
-    pub fn task(&self, site: &str) -> String {
+    pub fn task(&self, site: Option<&str>) -> String {
         let params: Vec<String> = self
             .trace
             .examples
             .iter()
-            .filter(|it| !is_query(it))
+            .filter(|it| !is_query(it) && it.name != self.thing)
             .map(|it| spoken(&it.name))
             .collect();
         let by = if params.is_empty() || !names::is_in("list show search", self.verb) {
@@ -120,7 +118,11 @@ impl<'a> Words<'a> {
         } else {
             format!(" by {}", listed(&params))
         };
-        format!("{}{by} on {site}", self.doing())
+        format!(
+            "{}{by}{}",
+            self.doing(),
+            site.map(|site| format!(" on {site}")).unwrap_or_default()
+        )
     }
 
     fn doing(&self) -> String {
@@ -138,11 +140,10 @@ impl<'a> Words<'a> {
         let columns: Vec<&str> = output.columns.iter().map(String::as_str).collect();
         let gives = match &output.list {
             _ if output.names() == ["done"] => "Says whether the site accepted it.".to_owned(),
-            None => format!("Gives its {}.", spell(&output.names())),
             Some(list) if self.is_list => {
                 format!("Gives the {list}, each with its {}.", spell(&columns))
             }
-            Some(_) => format!("Gives its {}.", spell(&output.names())),
+            _ => format!("Gives its {}.", spell(&output.names())),
         };
         let rest = match (&output.list, &output.paging) {
             _ if writes => {
@@ -151,8 +152,10 @@ impl<'a> Words<'a> {
             (Some(_), Some(_)) => {
                 format!("It reads up to {MOST_PAGES} pages. Other fields are left out.")
             }
-            (Some(_), None) => "It reads one page. Other fields are left out.".to_owned(),
-            (None, _) => "Other fields are left out.".to_owned(),
+            (Some(_), None) if self.is_list => {
+                "It reads one page. Other fields are left out.".to_owned()
+            }
+            _ => "Other fields are left out.".to_owned(),
         };
         format!("{gives} {rest}")
     }
@@ -277,7 +280,11 @@ fn is_query(example: &Example) -> bool {
 }
 
 fn spoken(name: &str) -> String {
-    if placeholder::is_in(name) { name.to_owned() } else { names::words(name).join(" ") }
+    if placeholder::is_in(name) {
+        name.to_owned()
+    } else {
+        names::words(name).join(" ").replace("url", "link")
+    }
 }
 
 pub(crate) fn listed(items: &[String]) -> String {

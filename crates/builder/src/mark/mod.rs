@@ -42,7 +42,7 @@ impl Stripped {
                 Marker {
                     name,
                     rivals,
-                    spellings: spellings::of(text),
+                    spellings: spellings::of(name, text),
                     side: &mut side,
                     read: &read,
                 }
@@ -145,7 +145,14 @@ impl Marker<'_> {
             names::words(place).iter().any(|word| words.contains(word))
         };
         match part {
-            _ if is_named(self.name) => 4,
+            _ if is_named(self.name) && !names::says(place, "size per") => 4,
+            _ if names::is_paging(self.name) => {
+                if names::is_paging(place) {
+                    3
+                } else {
+                    0
+                }
+            }
             _ if self.rivals.iter().any(|rival| is_named(rival)) => 0,
             _ if names::is_paging(place) && !names::is_in("from start", place)
                 || names::says(place, "v version submit") =>

@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use crate::look::{self, Look, Precision};
+use crate::names;
 use crate::trace::Encoding;
 
 const DATE_FORMATS: [&str; 9] = [
@@ -71,7 +72,7 @@ fn number(text: &str) -> Option<String> {
 }
 
 /// The plainest first.
-pub(super) fn of(given: &str) -> Vec<Spelling> {
+pub(super) fn of(name: &str, given: &str) -> Vec<Spelling> {
     let (text, look) = as_param(given);
     let mut all = Vec::new();
     let mut add = |text: String, encodings: &[Encoding]| {
@@ -90,6 +91,9 @@ pub(super) fn of(given: &str) -> Vec<Spelling> {
         }
     } else if let (true, Ok(number)) = (look.is_number(), text.parse::<f64>()) {
         add(number.to_string(), &[]);
+        if names::ends_in(name, "page seite") {
+            add((number - 1.0).to_string(), &[Encoding::FromZero]);
+        }
         add(format!("{number:.2}"), &[]);
         add(text.replace('.', ","), &[Encoding::DecimalComma]);
         if look == Look::Number {
@@ -171,7 +175,12 @@ fn stands_alone(text: &str, range: &Range<usize>) -> bool {
     let is_in_number = inside.bytes().all(|it| it.is_ascii_digit())
         && (before.trim_end_matches(['.', '-', ':']).ends_with(|c: char| c.is_ascii_digit())
             || after.trim_start_matches(['.', '-', ':']).starts_with(|c: char| c.is_ascii_digit()));
+    // As in `issue28`.
+    let is_numbering = inside.bytes().all(|it| it.is_ascii_digit())
+        && before.len() > 2
+        && before.bytes().all(|it| it.is_ascii_alphabetic());
     (!joins(before.chars().next_back(), inside.chars().next())
+        || is_numbering
         || is_escape("%", 3)
         || is_escape("\\", 2))
         && (!joins(inside.chars().next_back(), after.chars().next()) || is_time)

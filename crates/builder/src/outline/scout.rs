@@ -137,6 +137,10 @@ impl<'a> Scout<'a> {
         in_path.chain(in_query).filter(|(.., value)| !value.is_empty()).collect()
     }
 
+    pub(super) fn tag(&self, text: &str) -> Tag {
+        self.key.tag(text)
+    }
+
     pub(super) fn label(&self, text: &str) -> Option<Tag> {
         let folded = (text.len() <= LONGEST_LABEL).then(|| names::fold(text))?;
         (!folded.is_empty()).then(|| self.key.tag(&folded))

@@ -57,7 +57,7 @@ pub fn strip(capture: Capture, examples: &Examples) -> Result<Stripped, Failure>
 
     let mut left_out = sifted.left_out;
     left_out.assets -= scripts.len();
-    let saw_the_page = capture.requests.iter().any(|request| request.page.is_some());
+    let saw_the_page = capture.requests.iter().any(|it| it.page.is_some() && it.status.is_some());
     let trace = Trace {
         kind: trace::KIND.to_owned(),
         format: trace::FORMAT,

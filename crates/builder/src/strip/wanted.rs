@@ -20,6 +20,7 @@ pub(crate) struct Wanted {
     values: HashMap<String, Want>,
     /// The name and length of each array and object, since spelling one out is costly.
     containers: HashSet<(String, usize)>,
+    names: HashSet<String>,
     echoes: IndexSet<String>,
     echo_tags: Vec<Tag>,
     /// How many of the first the person gave.
@@ -54,6 +55,7 @@ impl Wanted {
             want.names.push(pair);
         }
         if !in_trace.is_empty() {
+            self.names.insert(in_trace.to_owned());
             want.by_spelling.entry(names::joined(name)).or_default().insert(in_trace.to_owned());
         }
     }
@@ -109,6 +111,10 @@ impl Wanted {
     pub fn may_want(&self, name: &str, container: &Value) -> bool {
         !self.containers.is_empty()
             && length(container).is_some_and(|it| self.containers.contains(&(name.to_owned(), it)))
+    }
+
+    pub fn has_name(&self, name: &str) -> bool {
+        self.names.contains(name)
     }
 
     pub fn is_withheld(&self, text: &str) -> bool {

@@ -19,6 +19,8 @@ pub(crate) struct Answer {
     pub sightings: Vec<Sighting>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_link: Option<NextLink>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub form: Option<Form>,
     #[serde(skip_serializing_if = "is_default")]
     pub has_password_field: bool,
     #[serde(skip_serializing_if = "is_default")]
@@ -153,6 +155,26 @@ pub(crate) struct Row {
     pub of: usize,
     /// Its short texts, folded, by one of which the person may have picked it.
     pub labels: Vec<(Place, Tag)>,
+}
+
+/// The form of a page that a request is most like.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Form {
+    /// Of its fields, those that some request has.
+    pub names: Vec<String>,
+    pub choices: Vec<Choice>,
+}
+
+/// The boxes, buttons or list that have one name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Choice {
+    pub name: String,
+    pub place: Place,
+    pub is_many: bool,
+    /// It is a box without a value, which sends `on`.
+    pub says_on: bool,
+    /// What the form sends for it if nobody changes it.
+    pub untouched: Vec<Tag>,
 }
 
 /// A link to the next page, which differs from this one in one member of its query.

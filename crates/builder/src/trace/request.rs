@@ -106,6 +106,8 @@ pub(crate) enum Encoding {
     UnixSeconds,
     UnixMillis,
     Hundredths,
+    /// The site counts its pages from 0.
+    FromZero,
     DecimalComma,
     /// As several segments of a path.
     Segments,

@@ -94,7 +94,9 @@ fn a_form_sends_its_other_fields_as_the_site_has_them_now() {
         json!({"url": format!("{ORIGIN}/tickets/7#last")})
     );
     assert_eq!(taught.paths_sent(), ["GET /tickets/7", "POST /tickets/7"]);
-    assert_eq!(taught.last_sent().body, "csrf=a1b2c3d4e5f67&revision=107&do=save&summary=Ticket%207&state=state7&notes=One%0Aof%207&comment=A%20%26%20B".replace("%20", &taught.last_sent().body.contains('+').then_some("+").unwrap_or("%20")));
+    let sent = ["csrf", "revision", "do", "summary", "state", "notes", "comment"]
+        .map(|it| taught.last_sent().field(it));
+    assert_eq!(sent, ["a1b2c3d4e5f67", "107", "save", "Ticket 7", "state7", "One\nof 7", "A & B"]);
     let failure = |comment: &str, site: Site| {
         taught.try_run(site, json!({"id": 7, "comment": comment})).unwrap_err().code
     };
@@ -105,6 +107,36 @@ fn a_form_sends_its_other_fields_as_the_site_has_them_now() {
         ErrorCode::UnexpectedStatus,
         "a form that comes back was not accepted"
     );
+}
+
+#[test]
+fn boxes_and_lists_that_were_left_alone_stay_as_each_thing_has_them() {
+    let site = |request: &Request| {
+        let [on, chosen] =
+            if request.path() == "/edit/12" { ["", ""] } else { ["checked", "selected"] };
+        let fields = format!(
+            "<input name=title><input type=checkbox name=done {on}><input type=checkbox name=urgent>\
+             <input type=hidden name=shared value=0><input type=checkbox name=shared value=1 {on}>\
+             <select name=owner><option value=ada>Ada<option value=bob {chosen}>Bob</select>\
+             <select name=tags multiple><option {chosen}>red<option {chosen}>tall</select>"
+        );
+        if request.method == "GET" {
+            page(format!("<form method=post>{fields}</form>"))
+        } else {
+            redirect("/edit/12")
+        }
+    };
+    let visit = Visit::to(&site)
+        .open("/edit/12")
+        .submit("/edit/12", "title=Dig&urgent=on&shared=0&owner=ada");
+    let taught = visit.build(&[("id", "12"), ("title", "Dig")]);
+    taught.run(&site, json!({"id": 25, "title": "Sow"}));
+    assert_eq!(
+        taught.last_sent().body,
+        "title=Sow&urgent=on&done=on&shared=0&shared=1&owner=bob&tags=red&tags=tall"
+    );
+    taught.run(&site, json!({"id": 12, "title": "Sow"}));
+    assert_eq!(taught.last_sent().body, "title=Sow&urgent=on&shared=0&owner=ada");
 }
 
 #[test]

@@ -48,7 +48,14 @@ fn visit<'a>(
             .value()
             .classes()
             .any(|class| names::says(class, CONTROLS) && !names::says(class, "has column"));
-    if facts.is_unseen || is_control && !facts.echoes || is_highlight(element) || skips(element) {
+    let is_label = page.is_html
+        && (matches!(name, "thead" | "label" | "legend") || name == "th" && facts.link_bytes == 0);
+    if facts.is_unseen
+        || is_label
+        || is_control && !facts.echoes
+        || is_highlight(element)
+        || skips(element)
+    {
         return;
     }
     let has_own_text = element.children().any(|child| {

@@ -46,10 +46,7 @@ pub(super) fn sight(page: &Page, scout: &mut Scout) {
 
 fn control(page: &Page, element: ElementRef, name: &str, scout: &mut Scout) -> Option<()> {
     let kind = element.attr("type").unwrap_or_default().to_ascii_lowercase();
-    let is_choice = matches!(&*kind, "radio" | "checkbox");
-    if names::is_in("submit button password file image", &kind)
-        || is_choice && element.attr("checked").is_none()
-    {
+    if names::is_in("submit button password file image radio checkbox", &kind) {
         return None;
     }
     let attr = match tag(element) {
@@ -62,7 +59,7 @@ fn control(page: &Page, element: ElementRef, name: &str, scout: &mut Scout) -> O
     // A form sends its line breaks as CRLF.
     let sent =
         [value.replace('\n', "\r\n"), value.clone()].into_iter().find(|it| scout.wants(it))?;
-    let own = format!("{}{}", named(element, name), if is_choice { "[checked]" } else { "" });
+    let own = named(element, name);
     let locate = |_: &Scout| {
         let select = scoped(page, element, &own, |found| read(found) == value)?;
         Some((Place::element(select, attr), None))
@@ -73,7 +70,7 @@ fn control(page: &Page, element: ElementRef, name: &str, scout: &mut Scout) -> O
     Some(())
 }
 
-/// The option that is selected is a field. Any other is a row that the person picked.
+/// Each option is a row that the person may have picked by its text.
 fn options(page: &Page, select: ElementRef, name: &str, scout: &mut Scout) {
     let Some(own) = scoped(page, select, &named(select, name), |found| found == select) else {
         return;
@@ -83,14 +80,9 @@ fn options(page: &Page, select: ElementRef, name: &str, scout: &mut Scout) {
     for (index, option) in options.iter().enumerate() {
         let (text, attr) = (page.text(*option), option.attr("value").map(|_| "value"));
         let value = option.attr("value").unwrap_or(&text);
-        let spot = || Spot { name, context: "", look: Look::of_text(value) };
-        if option.attr("selected").is_some() {
-            scout.sight(value, spot(), |_| {
-                Some((Place::element(format!("{own} [selected]"), attr), None))
-            });
-        }
+        let spot = Spot { name, context: "", look: Look::of_text(value) };
         if attr.is_some() && !value.is_empty() {
-            scout.sight(value, spot(), |scout| {
+            scout.sight(value, spot, |scout| {
                 let labels = vec![(Place::element("", None), scout.label(&text)?)];
                 let list = Place::element(format!("{own} option"), None);
                 Some((
@@ -115,7 +107,7 @@ fn action(page: &Page, form: ElementRef, scout: &mut Scout) {
     });
 }
 
-fn named(element: ElementRef, name: &str) -> String {
+pub(super) fn named(element: ElementRef, name: &str) -> String {
     let attr = if element.attr("name").is_some() { "name" } else { "id" };
     let is_bare = names::is_identifier(&name.replace('-', "_")) && !name.starts_with('-');
     format!(

@@ -14,7 +14,7 @@ const MOST_TRIED: usize = 12;
 /// They are rows by their name alone.
 const ROW_TAGS: &str = "li tr article dt item entry row result";
 const NEVER_ROWS: &str =
-    "td th dd br hr strong b i em mark code label input tbody thead form fieldset h1";
+    "td th dd br hr strong b i em mark code label input tbody thead form fieldset table h1";
 
 pub(super) struct Group<'a> {
     pub select: String,

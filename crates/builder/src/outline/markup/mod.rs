@@ -1,6 +1,7 @@
 //! Outlines HTML and XML. Each selector that it gives has been tried on the document.
 
 mod cells;
+mod choices;
 mod controls;
 mod groups;
 mod islands;
@@ -42,6 +43,7 @@ pub(super) fn outline(
         return;
     }
     islands::outline(&page, text, scout, answer);
+    answer.form = choices::form(&page, scout);
     answer.has_password_field = page.first("input[type=password]").is_some();
     answer.has_post_form = page.first("form[method=post i]").is_some();
     answer.next_link = answer.next_link.take().or_else(|| next_link(&page, scout));

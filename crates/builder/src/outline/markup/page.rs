@@ -17,7 +17,7 @@ const UNSEEN_CLASSES: &str =
 const ASIDE_ROLES: &str =
     "navigation menu menubar banner contentinfo complementary tablist listbox search";
 const ASIDE_WORDS: &str = "nav navbar navigation menu sidebar breadcrumb pagination pager paging \
-    footer toolbar tools tabs dropdown toc facet filter modal adminbar metanav mainnav";
+    footer toolbar tools tabs dropdown toc facet filter modal adminbar";
 
 pub(super) struct Page<'a> {
     pub document: &'a Html,
@@ -140,6 +140,11 @@ fn is_unseen(element: ElementRef) -> bool {
         || element.value().classes().any(|class| names::is_in(UNSEEN_CLASSES, class))
 }
 
+fn is_named_aside(name: &str) -> bool {
+    let is_menu = name == "header" || name.ends_with("menu") || name.ends_with("nav");
+    (is_menu || names::says(name, ASIDE_WORDS)) && !names::says(name, "has with no")
+}
+
 fn is_aside(element: ElementRef, is_minor: bool) -> bool {
     let named = || element.value().classes().chain(element.value().id());
     matches!(tag(element), "nav" | "aside")
@@ -148,7 +153,6 @@ fn is_aside(element: ElementRef, is_minor: bool) -> bool {
         || element.attr("role").is_some_and(|role| names::is_in(ASIDE_ROLES, role))
         || is_minor
             && tag(element) != "body"
-            && named()
-                .any(|name| names::says(name, ASIDE_WORDS) && !names::says(name, "has with no"))
+            && named().any(|name| is_named_aside(name))
             && first_in(element, "thead, main, article").is_none()
 }

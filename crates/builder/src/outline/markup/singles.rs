@@ -65,7 +65,8 @@ fn heading<'a>(page: &Page<'a>) -> Option<ElementRef<'a>> {
         .filter(|it| page.facts(*it).content_bytes > 0 && !page.facts(*it).is_unseen);
     let headings: Vec<ElementRef> = headings.take(4).collect();
     let first = headings.iter().find(|it| tag(**it) == "h1").or(headings.first());
-    first.copied().or_else(|| page.first("title"))
+    let echoing = headings.iter().find(|it| page.facts(**it).echoes);
+    echoing.or(first).copied().or_else(|| page.first("title"))
 }
 
 /// The innermost element that is named as the content and holds most of it.
@@ -84,5 +85,7 @@ fn region<'a>(page: &Page<'a>) -> ElementRef<'a> {
         }
         inner = child;
     }
-    region
+    let is_most = |it: &ElementRef| page.facts(*it).content_bytes * 3 > total;
+    let stated = page.first("main, [role=main], #content, .content, #main").filter(is_most);
+    if region == start { stated.unwrap_or(start) } else { region }
 }
