@@ -73,7 +73,10 @@ fn turns(trace: &Trace) -> Vec<usize> {
     let (mut turn, mut last_ms) = (0, 0);
     let turn_of = |request: &Request| {
         if request.times < 3 || request.kind == Kind::Page {
-            turn += usize::from(request.kind == Kind::Page || request.ms > last_ms + PAUSE_MS);
+            // A blank page is a frame or a redirect.
+            let is_new_page = request.kind == Kind::Page
+                && (richness(&request.answer) > 0 || request.method != Method::Get);
+            turn += usize::from(is_new_page || request.ms > last_ms + PAUSE_MS);
             last_ms = request.ms;
         }
         if trace.saw_the_page { request.gestures } else { turn }
@@ -190,7 +193,7 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
             (finds, 200),
             (echoes && searched.count() == 0, 30),
             (builds_on_a_lookup(flow, *at, reads), 250),
-            (Some(turns[*at]) == last_turn && !is_again(*at), 110),
+            (Some(turns[*at]) == last_turn && is_news(&at), 110),
             (
                 answer.format == Format::Json,
                 if answer.lists.is_empty() && trace.examples.is_empty() { 0 } else { 25 },

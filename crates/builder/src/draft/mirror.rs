@@ -48,7 +48,7 @@ pub(super) fn original<'a>(flow: &Flow<'a>, at: usize, node: &'a Node) -> Option
             .as_ref()
             .is_some_and(|row| row.of == seen.len() && count <= row.of + 1 && count > 1),
         // More members than the page sent would be refused.
-        _ => seen.len() >= LEAST_MEMBERS && seen.len() * 2 >= count && seen[0].among <= count,
+        _ => seen.len() >= LEAST_MEMBERS && seen.len() * 2 >= count && seen[0].is_sent_whole,
     };
     let copies = votes.into_iter().filter(|(_, seen)| is_copy(seen));
     let ((answer, _), seen) = copies.max_by_key(|((answer, _), seen)| (seen.len(), *answer))?;

@@ -46,8 +46,8 @@ struct Outliner<'a, 'b> {
 struct Path<'a> {
     expression: String,
     names: Vec<&'a str>,
-    /// How many members the object has that it ends in.
-    among: usize,
+    /// Requests have every name of the object that it ends in.
+    is_sent_whole: bool,
 }
 
 /// The row that a search is inside.
@@ -68,7 +68,11 @@ impl<'a> Path<'a> {
         };
         let dot = if self.expression.is_empty() { "" } else { "." };
         let names = [&self.names[..], &[name]].concat();
-        Self { expression: format!("{}{dot}{quoted}", self.expression), names, among: 0 }
+        Self {
+            expression: format!("{}{dot}{quoted}", self.expression),
+            names,
+            is_sent_whole: false,
+        }
     }
 
     fn then(&self, suffix: &str) -> Self {
@@ -246,6 +250,7 @@ impl Outliner<'_, '_> {
         self.sight(value, path, row);
         let (rows, path): (Vec<&Value>, _) = match value {
             Value::Object(members) if !self.is_map(members) => {
+                let is_sent_whole = members.keys().all(|name| self.scout.wanted.has_name(name));
                 for (name, member) in self.plain(members) {
                     let is_leaf = !member.is_array() && !member.is_object();
                     if !is_leaf
@@ -253,7 +258,7 @@ impl Outliner<'_, '_> {
                     {
                         self.search(
                             member,
-                            &Path { among: members.len(), ..path.member(name) },
+                            &Path { is_sent_whole, ..path.member(name) },
                             row,
                             depth + 1,
                         );
@@ -308,7 +313,7 @@ impl Outliner<'_, '_> {
                 Spot { name, context: &context, look: Look::of(value) },
                 locate,
             );
-            seen.into_iter().for_each(|seen| seen.among = path.among);
+            seen.into_iter().for_each(|seen| seen.is_sent_whole = path.is_sent_whole);
         } else if row.is_none() && names::says(name, "redirect location url") && text.contains('/')
         {
             self.scout.sight_link(

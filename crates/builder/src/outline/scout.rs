@@ -93,7 +93,7 @@ impl<'a> Scout<'a> {
             in_link: None,
             row,
             kin,
-            among: 0,
+            is_sent_whole: false,
             is_telling,
             is_hidden: false,
         });

@@ -121,9 +121,9 @@ pub(crate) struct Sighting {
     /// The names under which requests carry it, where those are akin to its own.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub kin: BTreeMap<String, Kinship>,
-    /// How many members the object has that it is one of.
+    /// Requests have every name of the object that it is a member of.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub among: usize,
+    pub is_sent_whole: bool,
     /// It is too long or too odd to be the same by chance.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_telling: bool,

@@ -223,6 +223,24 @@ fn what_the_page_sent_back_unchanged_is_read_anew() {
 }
 
 #[test]
+fn only_the_members_that_the_page_sent_back_are_sent_back() {
+    let site = |request: &Request| {
+        let id = request.path().rsplit('/').next().unwrap();
+        data(
+            json!({"title": "Old", "slug": format!("s{id}"), "lang": format!("l{id}"), "open": id == "12", "__kind": "Note"}),
+        )
+    };
+    let saved = json!({"title": "Dig", "slug": "s12", "lang": "l12", "open": true, "extra": {}});
+    let visit = Visit::to(&site).get("/api/notes/12").pause().send("PUT", "/api/notes/12", saved);
+    let taught = visit.build(&[("id", "12"), ("title", "Dig")]);
+    taught.run(&site, json!({"id": 25, "title": "Sow"}));
+    assert_eq!(
+        taught.last_sent().json(),
+        json!({"title": "Sow", "slug": "s25", "lang": "l25", "open": false, "extra": {}})
+    );
+}
+
+#[test]
 fn a_post_that_only_leads_to_a_search_is_no_write() {
     let site = |request: &Request| match request.method.as_str() {
         "POST" => redirect(&format!("/results?q={}", request.field("words"))),
