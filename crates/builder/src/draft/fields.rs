@@ -31,8 +31,8 @@ pub(super) fn choose<'a>(
     most: usize,
 ) -> Vec<Chosen<'a>> {
     let is_worth = |field: &&Field| {
-        !matches!(field.look, Look::Null | Look::Empty)
-            && !(is_row && field.length > LONGEST_IN_A_ROW && fields.len() > 2)
+        let is_too_long = is_row && field.length > LONGEST_IN_A_ROW && fields.len() > 2;
+        !is_too_long && !matches!(field.look, Look::Null | Look::Empty)
     };
     let mut ranked: Vec<(usize, &Field)> =
         fields.iter().copied().filter(is_worth).enumerate().collect();

@@ -176,7 +176,7 @@ fn provenance(steps: &Steps, origins: &[Origin]) -> String {
         .skip(1)
         .map(|origin| format!("The site's own page sends requests to {origin}."));
     let hosted =
-        (!steps.site.is_instance).then(|| format!(" at {}", steps.site.origin)).unwrap_or_default();
+        if steps.site.is_instance { String::new() } else { format!(" at {}", steps.site.origin) };
     let start = format!("Drafted from a recording of the task{hosted}.");
     [start].into_iter().chain(steps.findings.clone()).chain(elsewhere).collect::<Vec<_>>().join(" ")
 }

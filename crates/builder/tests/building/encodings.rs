@@ -23,12 +23,7 @@ fn seen(request: &Request) -> (String, Vec<(String, String)>, String) {
 }
 
 /// `send` gives the URL, the body's type and the body that the page makes of a value.
-fn assert_alike(
-    example: &str,
-    other: &str,
-    param: Value,
-    send: impl Fn(&str) -> (String, &'static str, String),
-) {
+fn assert_alike(example: &str, other: &str, param: Value, send: impl Fn(&str) -> Sent) {
     let method = |body: &str| if body.is_empty() { "GET" } else { "POST" };
     let (url, content_type, body) = send(example);
     let visit = Visit::to(&site).request("fetch", method(&body), &url, content_type, &body);
@@ -46,15 +41,17 @@ fn assert_alike(
     assert_eq!(seen(&taught.last_sent()), seen(&wanted), "{}", taught.built.recipe);
 }
 
-fn in_query(text: String) -> (String, &'static str, String) {
+fn in_query(text: String) -> Sent {
     (format!("/api/search?v=1&f={}", encoded(&text)), "", String::new())
 }
 
-fn in_json(body: Value) -> (String, &'static str, String) {
+fn in_json(body: Value) -> Sent {
     ("/api/search".to_owned(), "application/json", body.to_string())
 }
 
-const TEXT_ENCODINGS: [fn(&str) -> (String, &'static str, String); 13] = [
+type Sent = (String, &'static str, String);
+
+const TEXT_ENCODINGS: [fn(&str) -> Sent; 13] = [
     |it| in_query(it.to_owned()),
     |it| in_query(format!("name~\"*{it}*\" AND {{{{open}}}}")),
     |it| in_query(it.to_uppercase()),

@@ -18,7 +18,7 @@ fn each_real_file_gives_its_request_or_the_reason_why_not() {
         assert!(std::env::var_os("CI").is_none(), "WIELD_TEST_DATA is not set");
         return eprintln!("skipped: WIELD_TEST_DATA is not set");
     };
-    let cases: [(&str, &[(&str, &str)], &str); 17] = [
+    let cases: [(&str, Given, &str); 17] = [
         ("har/charles.har", &[], "GET /"),
         ("har/chrome-bom.har", &[], "1 request (for analytics)"),
         ("har/chrome-json.har", &[("id", "1")], "GET /posts/{{ params.id }}"),

@@ -248,7 +248,8 @@ fn feeds_csv_and_json_in_all_their_wrappings() {
     let objects = |hits: &[(usize, &str)]| {
         hits.iter().map(|(id, name)| json!({"id": id, "title": name})).collect::<Value>()
     };
-    let answers: [&dyn Fn(&[(usize, &str)]) -> wield_engine::Response; 8] = [
+    type Answer<'a> = &'a dyn Fn(&[(usize, &str)]) -> wield_engine::Response;
+    let answers: [Answer; 8] = [
         &|hits| {
             typed(
                 "application/rss+xml",

@@ -33,7 +33,7 @@ fn assert_pages(visit: Visit, site: Site) {
 #[test]
 fn by_number_or_offset() {
     let by_number = |request: &Request| hits(request, (number(request, "page", 1) - 1) * SIZE);
-    let sites: [(&str, &dyn Fn(&Request) -> Response); 7] = [
+    let sites: [(&str, Site); 7] = [
         ("page=1&per_page=4", &|it| data(json!(by_number(it).0))),
         ("page=1", &|it| data(json!({"items": by_number(it).0, "hasMore": by_number(it).2}))),
         ("page=1", &|it| {

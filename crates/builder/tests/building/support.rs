@@ -106,6 +106,7 @@ pub fn redirect(to: &str) -> Response {
     with_header(status(303), "location", to)
 }
 
+pub type Given<'a> = &'a [(&'a str, &'a str)];
 pub type Site<'a> = &'a dyn Fn(&Request) -> Response;
 
 /// A person's time on a site, as a browser would note it.

@@ -153,6 +153,6 @@ fn is_aside(element: ElementRef, is_minor: bool) -> bool {
         || element.attr("role").is_some_and(|role| names::is_in(ASIDE_ROLES, role))
         || is_minor
             && tag(element) != "body"
-            && named().any(|name| is_named_aside(name))
+            && named().any(is_named_aside)
             && first_in(element, "thead, main, article").is_none()
 }
