@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use percent_encoding::percent_decode_str;
+use regex::Regex;
 use serde::Deserialize;
 use wield_engine::{Response, Store, documents};
 use wield_hosts::har::{Body, Entry, Har};
 use wield_recipe::text::{decode_file, decode_lossy, shorten};
 
 use crate::capture::{Capture, Captured, Kind, StoredValue, header};
-use crate::{MOST_FILE_BYTES, Recording, Trace, curl, trace};
+use crate::{MOST_FILE_BYTES, Recording, Trace, curl, names, trace};
 
 /// Enough of a file's start to tell what it is.
 const START_BYTES: usize = 4096;
@@ -63,6 +64,7 @@ fn from_har(har: Har) -> Capture {
     });
     let mut capture = Capture { requests: requests.collect(), ..Capture::default() };
     note_cookies(&mut capture, &http_only);
+    capture.stored.extend(guessed_storage(&capture));
     capture
 }
 
@@ -105,6 +107,31 @@ fn text(body: Body, headers: &[(String, String)]) -> Option<String> {
             Some(documents::decode(&Response { body, headers, ..Response::default() }).into_owned())
         }
     }
+}
+
+/// Where the bearer token is kept, if the site's scripts read only one key that is named so.
+fn guessed_storage(capture: &Capture) -> Option<StoredValue> {
+    let (request, token) = capture.requests.iter().rev().find_map(|request| {
+        Some((request, header(&request.request_headers, "authorization")?.strip_prefix("Bearer ")?))
+    })?;
+    let read = Regex::new(r#"(?-u)getItem\(["'`]([\w.-]*(?i:token|jwt))["'`]\)"#).ok()?;
+    let bodies = capture.requests.iter().filter_map(|request| request.response_body.as_deref());
+    let keys = bodies.flat_map(|body| {
+        let is_session = move |start: usize| body[..start].ends_with("sessionStorage.");
+        read.captures_iter(body)
+            .map(move |it| (it[1].to_owned(), is_session(it.get_match().start())))
+    });
+    let keys: HashSet<_> = keys.filter(|(key, _)| !names::says(key, "refresh csrf xsrf")).collect();
+    let (key, is_session) = (keys.len() == 1).then(|| keys.into_iter().next())??;
+    let page = header(&request.request_headers, "referer").unwrap_or(&request.url);
+    Some(StoredValue {
+        origin: url::Url::parse(page).ok()?.origin().ascii_serialization(),
+        store: if is_session { Store::SessionStorage } else { Store::LocalStorage },
+        key,
+        value: token.to_owned(),
+        is_hidden: false,
+        may_be_hidden: true,
+    })
 }
 
 /// A file shows cookies only in its headers.

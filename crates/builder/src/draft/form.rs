@@ -1,12 +1,12 @@
-//! The boxes and lists of a form that the person left as they were.
+//! What a write takes from its form, besides the values that it is seen to send back.
 
 use super::effect::Effect;
 use super::request::Writer;
-use crate::trace::{Form, Members};
+use crate::trace::{Form, Members, Place};
 
-impl Writer<'_, '_> {
-    /// Each one's name, and the expression for what the form has for it at the time of a run.
-    pub(super) fn untouched_choices(&mut self, sent: &Members) -> Vec<(String, String)> {
+impl<'b> Writer<'_, 'b> {
+    /// The step that brings the form, unless that is a blank one, which is the same each time.
+    fn form(&self, sent: &Members) -> Option<(usize, &'b Form)> {
         let (flow, at) = (self.steps.flow, self.at);
         let is_sent = |form: &&Form| {
             let shared = sent.iter().filter(|(name, _)| form.names.contains(name));

@@ -6,6 +6,7 @@ use super::choose::{self, Task};
 use super::fields::{self, Chosen};
 use super::flow::Flow;
 use super::paging::{self, MOST_PAGES, Pages, Paging};
+use super::params::{self, Kind};
 use super::steps::Steps;
 use crate::look::Look;
 use crate::placeholder::{self, As};
@@ -234,7 +235,15 @@ impl Output {
     }
 
     fn check_rows(&mut self, flow: &Flow, task: &Task, list: &str, chosen: &[Chosen]) {
-        self.checks.push(format!("length(output.{list}) > `0`"));
+        // Another value may find nothing.
+        let searched =
+            flow.trace.examples.iter().find(|it| {
+                choose::is_search(flow, task.main, it) && params::kind(it) == Kind::String
+            });
+        let is_other = searched.map(|it| {
+            format!("params.{} != {} || ", it.name, placeholder::write(As::Quoted, &it.tag))
+        });
+        self.checks.push(format!("{}length(output.{list}) > `0`", is_other.unwrap_or_default()));
         let is_word =
             |it: &&Example| it.look == Look::Word && choose::is_search(flow, task.main, it);
         for Example { name, tag, folded, .. } in flow.trace.examples.iter().filter(is_word) {
@@ -249,8 +258,9 @@ impl Output {
         let usual = chosen
             .iter()
             .filter(|it| !it.is_key && it.field.present == 100 && it.field.look != Look::Array);
-        self.checks
-            .extend(usual.map(|it| format!("length(output.{list}[?{} != `null`]) > `0`", it.name)));
+        self.checks.extend(usual.map(|it| {
+            format!("!(output.{list}) || length(output.{list}[?{} != `null`]) > `0`", it.name)
+        }));
     }
 
     fn singles(&mut self, steps: &mut Steps, task: &Task, chosen: &[Chosen]) {

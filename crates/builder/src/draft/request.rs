@@ -94,6 +94,9 @@ impl Writer<'_, '_> {
             }
         }
         written.extend(untouched.into_iter().map(|(name, read)| (name, hole(&read).into())));
+        if part == Part::Body {
+            self.require_form(members);
+        }
         let mut written = written.into();
         self.add_page(part, &mut written);
         written

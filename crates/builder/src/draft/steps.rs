@@ -154,6 +154,9 @@ impl<'a> Steps<'a> {
                     Store::LocalStorage => ("local_storage", "the page's local storage"),
                     Store::SessionStorage => ("session_storage", "the page's session storage"),
                 };
+                if !stored.is_certain && stored.store != Store::Cookie {
+                    self.note(format!("A HAR does not show {place}. That `{name}` is kept there as `{}` is a guess from the site's scripts.", stored.key));
+                }
                 let mut declared = json!({store: stored.key});
                 stored.path.iter().for_each(|path| declared["path"] = path.as_str().into());
                 (declared, place.to_owned())

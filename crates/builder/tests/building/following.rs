@@ -219,6 +219,24 @@ fn a_token_in_the_page_s_storage_comes_from_there() {
 }
 
 #[test]
+fn for_a_har_the_storage_key_is_guessed_only_if_the_scripts_read_one() {
+    let tokens = |script: &'static str| {
+        let site = move |it: &Request| {
+            if it.path() == "/app.js" { typed("text/javascript", script) } else { guarded(it) }
+        };
+        let visit = Visit::to(&site)
+            .get("/app.js")
+            .header("Authorization", &format!("Bearer {}", TOKENS[0]));
+        visit.get("/api/search?q=tomato").build(&[("query", "tomato")]).json["tokens"].take()
+    };
+    let guessed = tokens(
+        "sessionStorage.getItem('app.token'); s.getItem('refresh_token'); s.getItem('theme')",
+    );
+    assert_eq!(guessed, json!({"access": {"session_storage": "app.token"}}));
+    assert_eq!(tokens("s.getItem('a_token'); s.getItem('b_token')"), Value::Null);
+}
+
+#[test]
 fn another_origin_is_listed_with_the_credentials_that_it_allows() {
     let site =
         |request: &Request| with_header(guarded(request), "access-control-allow-origin", "*");

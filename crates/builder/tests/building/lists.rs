@@ -88,7 +88,7 @@ fn a_changed_site_fails_the_schema_or_a_check() {
     }
     assert_eq!(
         taught.failed_checks(&changed("priceCents", "cost")),
-        ["length(output.products[?price_cents != `null`]) > `0`"]
+        ["!(output.products) || length(output.products[?price_cents != `null`]) > `0`"]
     );
     let ignores_the_query = |request: &Request| {
         shop(&Request { url: request.url.join("?q=hose").unwrap(), ..request.clone() })
@@ -216,7 +216,7 @@ fn other_shapes_of_markup() {
 fn a_search_with_one_hit_gives_a_list_too() {
     let site = |request: &Request| {
         page(format!(
-            "<ul class=hits>{}</ul>",
+            "<div class=row><h2>Hits</h2><ul class=hits>{}</ul></div>",
             each(&found(&request.field("q")), |id, name| format!(
                 "<li><a href=/p/{id}>{name}</a></li>"
             ))

@@ -137,6 +137,12 @@ fn boxes_and_lists_that_were_left_alone_stay_as_each_thing_has_them() {
     );
     taught.run(&site, json!({"id": 12, "title": "Sow"}));
     assert_eq!(taught.last_sent().body, "title=Sow&urgent=on&shared=0&owner=ada");
+    let failure =
+        taught.try_run(&|_| page("No such thing"), json!({"id": 99, "title": "Sow"})).unwrap_err();
+    assert_eq!(
+        (failure.code, taught.paths_sent()),
+        (ErrorCode::SiteError, vec!["GET /edit/99".to_owned()])
+    );
 }
 
 #[test]

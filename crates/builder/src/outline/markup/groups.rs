@@ -1,6 +1,7 @@
 //! Finds elements that repeat, and the selector for each such group.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use scraper::ElementRef;
@@ -47,6 +48,13 @@ pub(super) fn find<'a>(page: &Page<'a>) -> Vec<Group<'a>> {
         let is_aside = facts().all(|it| it.is_aside);
         (is_aside, Reverse((echoes * 2 > siblings.rows.len(), bytes * siblings.rows.len().min(5))))
     });
+    // Of hits that stand alone, one inside the other, the outer is the page's layout.
+    let hits = found
+        .iter()
+        .map(|it| it.rows[0])
+        .filter(|row| page.facts(*row).echoes && !page.facts(*row).is_aside);
+    let around: HashSet<_> = hits.flat_map(ancestors).map(|it| it.id()).collect();
+    found.retain(|it| it.rows.len() > 1 || !around.contains(&it.rows[0].id()));
     let mut groups: Vec<Group> = Vec::new();
     for siblings in found.iter().take(MOST_TRIED) {
         let is_form = siblings
