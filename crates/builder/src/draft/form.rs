@@ -18,10 +18,31 @@ impl<'b> Writer<'_, 'b> {
         let found = earlier.find_map(|it| {
             Some((flow.start_of(it), flow.trace.requests[it].answer.form.as_ref().filter(is_sent)?))
         });
-        // A blank form is the same each time.
-        let Some((page, form)) = found.filter(|(page, _)| !flow.examples[*page].is_empty()) else {
-            return Vec::new();
+        found.filter(|(page, _)| !flow.examples[*page].is_empty())
+    }
+
+    /// For a thing that does not exist, a site may show another page, and then accept anything.
+    pub(super) fn require_form(&mut self, sent: &Members) {
+        let Some((page, form)) =
+            self.form(sent).filter(|(page, _)| self.steps.all.contains_key(page))
+        else {
+            return;
         };
+        let mut filled =
+            sent.iter().filter(|(name, node)| node.holds_example() && form.names.contains(name));
+        let (Some((name, _)), step) = (filled.next_back(), self.steps.step(page)) else { return };
+        if !step.expect.contains_key("check") {
+            let field = step
+                .readers
+                .add("form_field", &Place::element(format!("form [name='{name}']"), Some("name")));
+            step.expect.insert("check".to_owned(), format!("current.{field}").into());
+            step.expect.insert("message".to_owned(), "'The page has no form to fill in'".into());
+        }
+    }
+
+    /// Each one's name, and the expression for what the form has for it at the time of a run.
+    pub(super) fn untouched_choices(&mut self, sent: &Members) -> Vec<(String, String)> {
+        let Some((page, form)) = self.form(sent) else { return Vec::new() };
         let untouched = form.choices.iter().filter(|choice| {
             let own = || sent.iter().filter(|(name, _)| *name == choice.name).map(|(_, node)| node);
             own().map(|node| &node.tag).eq(&choice.untouched)
