@@ -7,6 +7,7 @@ import { hostile } from "./hostile.js";
 import { noBrowser } from "./no-browser.js";
 import { parallel } from "./parallel.js";
 import { reading } from "./reading.js";
+import { repair } from "./repair.js";
 import { soak } from "./soak.js";
 import { teach } from "./teach.js";
 import { warmRun } from "./warm-run.js";
@@ -22,6 +23,7 @@ const benchmarks = {
   hostile,
   soak,
   teach,
+  repair,
 };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 if (!wanted.every((name) => name in benchmarks)) {

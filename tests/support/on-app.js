@@ -63,6 +63,9 @@ export function testApp(app, { loginPath, loggedOut, token }, loggedIn, lastly) 
             result.checks,
             verify.checks.map((expression) => ({ expression, passed: true })),
           );
+          if (effect === "write") return;
+          const repaired = await wield.json("repair", id);
+          assert.deepEqual(repaired.changes, [], JSON.stringify(repaired));
         });
       }
     };

@@ -6,7 +6,7 @@ use super::conversions::Conversion;
 use super::evidence::{Agreement, SharedRows};
 use super::names::{self, Likeness, Name};
 use super::profile::{Kind, Lens, Profile};
-use super::readers::{Field, Place, Source};
+use super::readers::{Field, Group, Place, Source};
 use super::shape::{Neighbour, Seen};
 use super::table::{Column, Table};
 
@@ -23,6 +23,7 @@ pub(super) struct Comparison<'a> {
     setting: &'a Setting<'a>,
     pub seen: &'a Seen,
     pub fields: &'a [Field],
+    subjects: &'a [String],
     pub source: Source,
     pub is_list: bool,
     pub table: Table,
@@ -64,16 +65,28 @@ impl<'a> Comparison<'a> {
     pub fn new(
         setting: &'a Setting,
         seen: &'a Seen,
-        fields: &'a [Field],
+        group: &'a Group,
         source: Source,
-        is_list: bool,
         table: Table,
     ) -> Self {
+        let (fields, subjects, is_list) = (&group.fields, &group.subjects, group.list.is_some());
         let today: Vec<Profile> = table.columns.iter().map(|it| setting.lens.profile(it)).collect();
         let shared = SharedRows::of(seen, &today);
         let holders = today.iter().map(|column| holder(seen, column, &today)).collect();
         let asks_blindly = seen.is_assumed && setting.is_broken;
-        Self { setting, seen, fields, source, is_list, table, today, shared, asks_blindly, holders }
+        Self {
+            setting,
+            seen,
+            fields,
+            subjects,
+            source,
+            is_list,
+            table,
+            today,
+            shared,
+            asks_blindly,
+            holders,
+        }
     }
 
     pub fn old(&self, at: usize) -> Option<&'a Profile> {
@@ -157,9 +170,14 @@ impl<'a> Comparison<'a> {
             return Likeness::Equal;
         }
         // The recipe's own name for it is a hint too, but a looser one.
-        let own_name = Name::of(self.fields[at].name(), self.setting.lens.key);
+        let (name, key) = (self.fields[at].name(), self.setting.lens.key);
+        let own_name = Name::of(name, key);
+        let prefixed: Vec<String> = self.subjects.iter().map(|it| format!("{it} {name}")).collect();
+        let is_prefixed =
+            names::likeness(&Name::all(&prefixed, key), &new.names) == Likeness::Equal;
         let by_own_name = match names::likeness(own_name.as_slice(), &new.names) {
             Likeness::Equal => Likeness::Synonym,
+            _ if is_prefixed && own_name.is_some() => Likeness::Synonym,
             Likeness::Synonym if !self.source.is_markup() && !old.names.is_empty() => {
                 Likeness::Related
             }

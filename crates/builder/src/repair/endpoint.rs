@@ -25,8 +25,8 @@ impl Repair {
             )));
         } else if old_steps.len() > new_steps.len() {
             return Err(unfit("gives its result from fewer requests than the recipe"));
-        } else if let Some(name) = params_of(&old)
-            .find(|name| self.params.get(name).is_some() && params_of(&new).all(|it| it != *name))
+        } else if let Some(name) =
+            params_of(&old).find(|name| params_of(&new).all(|it| it != *name))
         {
             return Err(unfit(&format!("does not send the param `{name}`")));
         }

@@ -36,10 +36,12 @@ impl SharedRows {
         // The values that tell an old row from the others.
         let mut marks: HashMap<usize, HashMap<Tag, f32>> = HashMap::new();
         for field in seen.fields.values().filter(|field| field.kind != Kind::Boolean) {
-            if field.tags.iter().flatten().collect::<HashSet<_>>().len() == field.present {
-                for (old, tag) in field.tags.iter().enumerate() {
-                    marks.entry(old).or_default().extend(tag.map(|tag| (tag, weight(field))));
-                }
+            let times = |tag: &Tag| field.tags.iter().flatten().filter(|it| *it == tag).count();
+            let own: Vec<_> =
+                field.tags.iter().map(|tag| tag.filter(|it| times(it) == 1)).collect();
+            let is_telling = own.iter().flatten().count() * 2 > field.present;
+            for (old, tag) in own.into_iter().enumerate().filter(|_| is_telling) {
+                marks.entry(old).or_default().extend(tag.map(|tag| (tag, weight(field))));
             }
         }
         let sum = |weights: &HashMap<Tag, f32>| weights.values().sum::<f32>();
@@ -65,6 +67,11 @@ impl SharedRows {
 
     pub fn count(&self) -> usize {
         self.0.len()
+    }
+
+    /// Whether today's rows are all old ones, in their old order.
+    pub fn is_as_before(&self, rows: usize) -> bool {
+        self.0.len() == rows && self.0.iter().all(|pair| pair.old == pair.new)
     }
 
     /// Whether the field had a value in any of them.

@@ -12,7 +12,7 @@ use super::profile::{Key, Lens, is_present};
 use super::questions::{Answer, Choice, Picks, Question};
 use super::readers::{self, Field, Group};
 use super::shape::Seen;
-use super::{Repair, rewrite, table, tokens};
+use super::{Repair, rewrite, table, tokens, witness};
 
 #[derive(Default)]
 pub(super) struct Examination {
@@ -26,6 +26,8 @@ pub(super) struct Examination {
     pub misreads: bool,
     /// Later steps were not looked at, as they need what was just mended.
     pub is_cut_short: bool,
+    /// A token was not found, so the answers still hold it.
+    has_loose_token: bool,
     /// How an answer is not the one that the recipe knows.
     pub other_answer: Option<String>,
 }
@@ -54,7 +56,10 @@ impl Examination {
             if answers.is_empty() {
                 continue;
             }
+            let (before, mut witnesses) =
+                (found.file["steps"][position]["extract"].clone(), Vec::new());
             for mut group in readers::groups(recipe, step) {
+                witnesses.extend(group.fields.extract_if(.., |it| it.is_witness));
                 for token in group.fields.extract_if(.., |it| it.is_token).collect::<Vec<_>>() {
                     let unread = shape.and_then(|shape| shape.unread_tokens.get(&step.id));
                     let search = tokens::Search { answers: &answers, unread, key };
@@ -75,6 +80,14 @@ impl Examination {
                     found.group(position, &search, &repair.picks)?;
                 }
             }
+            for one in &witnesses {
+                witness::follow(
+                    one,
+                    &before,
+                    &mut found.file["steps"][position]["extract"],
+                    &answers,
+                );
+            }
             // Later answers may be to requests that were made from what was misread.
             let is_read_later = recipe.steps.iter().flat_map(Step::expressions).any(|expression| {
                 expression.references().iter().any(|read| read.reads_step(&step.id))
@@ -84,6 +97,10 @@ impl Examination {
                 found.is_cut_short = true;
                 break;
             }
+        }
+        if found.has_loose_token {
+            let options = found.questions.iter_mut().flat_map(|question| &mut question.options);
+            options.for_each(|option| option.samples.clear());
         }
         if let Some(write) = recipe.steps.iter().find(|step| step.write) {
             found.notes.push(format!(
@@ -143,7 +160,8 @@ impl Examination {
         let comparison = &site.comparison;
         let is_elsewhere = comparison.source != group.source;
         let old_list = group.list.as_ref().map(|list| &list.path);
-        if is_elsewhere || old_list != site.list.as_ref() {
+        let is_moved = is_elsewhere || old_list != site.list.as_ref();
+        if is_moved {
             let old = old_list.map_or(group.source.member(), |path| path);
             self.changes.push(moved(&group.name(), old, &site_name(group, site)));
         }
@@ -185,7 +203,10 @@ impl Examination {
                         "`{key}` is gone: the site no longer gives what `{place}` held."
                     ));
                 }
-                Finding::Unseen if comparison.old(at).is_some_and(|old| old.present > 0) => {
+                Finding::Unseen
+                    if comparison.is_list && is_moved
+                        || comparison.old(at).is_some_and(|old| old.present > 0) =>
+                {
                     self.notes
                         .push(format!("`{key}` has no value today, so it could not be compared."));
                 }
@@ -206,6 +227,7 @@ impl Examination {
         picks: &Picks,
     ) -> Result<(), Failure> {
         let (key, old) = (&field.key, field.place.to_string());
+        self.has_loose_token |= !matches!(found, tokens::Found::Kept);
         let spot = match found {
             tokens::Found::Kept => return Ok(()),
             tokens::Found::Moved(spot) => Some(spot),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::candidates::{Candidate, Comparison};
 use super::evidence::Agreement;
 use super::names::Likeness;
-use super::profile::{ENOUGH, Profile};
+use super::profile::{ENOUGH, Kind, Profile};
 
 const MOST_OPTIONS: usize = 4;
 
@@ -26,9 +26,19 @@ impl Comparison<'_> {
     /// One for each field.
     pub fn findings(&self) -> Vec<Finding> {
         let positions = 0..self.fields.len();
+        // Once one column has moved, no other can be trusted for its position alone.
+        let has_moved = |at| {
+            self.old(at).is_some_and(|old| {
+                old.is_positional && self.table.own[at].is_some() && !self.is_intact(at, old, false)
+            })
+        };
+        let is_shuffled =
+            self.is_list && (self.has_new_layout() || positions.clone().any(has_moved));
         let mut findings: Vec<Finding> = (positions.clone())
             .map(|at| match self.old(at) {
-                Some(old) if !self.is_intact(at, old) => Finding::Open(self.candidates(at, old)),
+                Some(old) if !self.is_intact(at, old, is_shuffled) => {
+                    Finding::Open(self.candidates(at, old))
+                }
                 _ => Finding::Kept,
             })
             .collect();
@@ -63,7 +73,7 @@ impl Comparison<'_> {
         self.table.own[at] == Some(to.column) && to.conversion.is_none()
     }
 
-    fn is_intact(&self, at: usize, old: &Profile) -> bool {
+    fn is_intact(&self, at: usize, old: &Profile, is_shuffled: bool) -> bool {
         let Some(own) = self.table.own[at] else { return false };
         let now = &self.today[own];
         let others = || (0..self.today.len()).filter(move |column| *column != own);
@@ -76,6 +86,12 @@ impl Comparison<'_> {
         }
         match self.agreement(old, own) {
             Agreement::Proven => return true,
+            Agreement::Agrees
+                if self.is_list
+                    && others().all(|it| self.agreement(old, it) < Agreement::Agrees) =>
+            {
+                return true;
+            }
             Agreement::Differs
                 if others().any(|it| self.agreement(old, it) == Agreement::Proven) =>
             {
@@ -85,7 +101,7 @@ impl Comparison<'_> {
         }
         if old.is_positional && old.label.is_some() {
             return old.label == now.label;
-        } else if old.is_positional && self.is_list && self.has_new_layout() {
+        } else if old.is_positional && is_shuffled {
             return false;
         }
         // Under a name, only a column that another field has left counts as a sign of a swap.
@@ -103,10 +119,19 @@ impl Comparison<'_> {
                 .any(|it| old.resembles(&self.today[it]) && (old.is_positional || was_left(it)))
     }
 
+    /// Whether other values in the same rows may be the data's doing: counts, prices and times
+    /// change, unless the site has stood still.
+    fn may_vary(&self, old: &Profile) -> bool {
+        let is_measured =
+            old.kind.is_number() || matches!(old.kind, Kind::Digits | Kind::Day | Kind::Instant);
+        let is_amount = old.kind == Kind::Text && old.frames.len() == 1;
+        !self.is_list || (is_measured || is_amount) && !self.shared.is_as_before(self.table.rows)
+    }
+
     fn has_new_layout(&self) -> bool {
         let before =
             self.seen.fields.values().chain(self.seen.neighbours.iter().map(|it| &it.profile));
-        let is_fixed = |it: &&Profile| it.is_positional && it.is_always_there();
+        let is_fixed = |it: &&Profile| it.is_positional && !it.is_attribute && it.is_always_there();
         let (before, today): (Vec<_>, Vec<_>) = (before.collect(), self.today.iter().collect());
         let lacks = |all: &[&Profile], one: &Profile| all.iter().all(|it| it.place != one.place);
         before.iter().copied().filter(is_fixed).any(|it| lacks(&today, it))
@@ -154,7 +179,7 @@ impl Comparison<'_> {
         let is_fit = |it: &Candidate| {
             it.is_admitted && !it.is_contested && !it.conversion.is_some_and(|it| it.is_a_guess())
         };
-        let may_vary = |it: &Candidate| it.agreement != Agreement::Differs || !self.is_list;
+        let may_vary = |it: &Candidate| it.agreement != Agreement::Differs || self.may_vary(old);
         if let Some(equal) = only(&|it| it.likeness == Likeness::Equal) {
             // Where the name stayed and the values went elsewhere, it is for the person to say.
             return Some(equal)
@@ -164,6 +189,11 @@ impl Comparison<'_> {
         } else if left.iter().any(is_named) {
             return only(&|it| is_named(it) && it.is_admitted)
                 .filter(|it| is_fit(it) && may_vary(it));
+        }
+        let agrees = |it: &Candidate| it.agreement == Agreement::Agrees;
+        if let Some(found) = only(&agrees).filter(|it| it.likeness == Likeness::Mute && is_fit(it))
+        {
+            return (!self.has_lost_twin(at, &found, left)).then_some(found);
         }
         let found = only(&|it| it.resembles).filter(|it| is_fit(it) && may_vary(it))?;
         let is_wanted_by = |other: usize| {
@@ -193,11 +223,19 @@ impl Comparison<'_> {
             _ if it.likeness >= Likeness::Related => {
                 !is_blind || self.seen.is_assumed || it.likeness > Likeness::Related
             }
-            Agreement::Differs => !self.is_list && it.resembles,
+            _ if it.conversion.is_some_and(|it| it.is_a_guess()) => {
+                it.agreement >= Agreement::Agrees
+            }
+            Agreement::Differs => self.may_vary(old) && it.resembles,
             Agreement::Unknown if is_blind => self.asks_blindly && it.resembles,
             Agreement::Unknown => it.resembles || it.is_admitted && old.is_always_there(),
             Agreement::Agrees | Agreement::Proven => true,
         });
+        if left.iter().any(|it| it.agreement >= Agreement::Agrees) {
+            left.retain(|it| {
+                it.agreement != Agreement::Differs || it.likeness >= Likeness::Related
+            });
+        }
         left.sort_by_key(|it| std::cmp::Reverse(it.rank()));
         left.truncate(MOST_OPTIONS);
         // With few values, another look of the same type is most likely just other data.

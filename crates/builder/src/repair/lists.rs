@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
             table.own.fill(None);
         }
         let comparison =
-            Comparison::new(self.setting, self.seen, fields, source.clone(), list.is_some(), table);
+            Comparison::new(self.setting, self.seen, self.group, source.clone(), table);
         Site { list: list.map(str::to_owned), findings: comparison.findings(), comparison, names }
     }
 
@@ -105,7 +105,18 @@ impl<'a> Search<'a> {
             let is_own = list.path == old.path && *source == self.group.source;
             (!was_there && !is_own).then(|| self.site(source, documents, Some(&list.path), names))
         });
-        lists.filter(Site::is_viable).collect()
+        let mut sites: Vec<Site> = lists.filter(Site::is_viable).collect();
+        // The boxes around several lists look like rows too.
+        let paths: Vec<String> = sites.iter().filter_map(|site| site.list.clone()).collect();
+        sites.retain(|site| {
+            let outer = site.list.as_deref().unwrap_or_default();
+            let holds = |inner| {
+                documents.matches(&format!(":is({outer}) :is({inner})")).len()
+                    > site.comparison.table.rows
+            };
+            !source.is_markup() || site.has_old_rows() || !paths.iter().any(holds)
+        });
+        sites
     }
 
     /// Each test either leaves one site, or passes on those that are level.

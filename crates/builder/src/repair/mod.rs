@@ -21,6 +21,7 @@ mod rewrite;
 mod shape;
 mod table;
 mod tokens;
+mod witness;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -126,7 +127,7 @@ impl Repair {
             Proof::Failed(failure) if failure.code != ErrorCode::SiteChanged => {
                 return Err(failure);
             }
-            Proof::Failed(failure) => failure.message,
+            Proof::Failed(failure) => [vec![failure.message], found.notes].concat().join(" "),
             Proof::Passed | Proof::NeedsAnswers => {
                 "The run ended before the site had answered.".into()
             }

@@ -7,11 +7,11 @@ use super::profile::{Key, Tag};
 /// They wrap or decorate a name, and say nothing of what it names.
 const FILLERS: &str = "at attr attribute attributes box card cell class col column container css \
     data datetime detail details edge edges el element entry entries field fields grid hit hits \
-    html info inner is item items js list listing meta metadata node nodes obj object of on \
+    html in info inner is item items js list listing meta metadata node nodes obj object of on \
     pagination paging pager payload properties props record records response result results row \
-    rows sc search str string table text the ui val value values web wrap wrapper x";
+    rows sc search str string table text the to ui val value values web wrap wrapper x";
 /// The first word of each stands for the others.
-const SYNONYMS: [&str; 14] = [
+const SYNONYMS: [&str; 13] = [
     "name title headline heading subject label caption",
     "url link href permalink uri",
     "id identifier uid pk",
@@ -21,7 +21,6 @@ const SYNONYMS: [&str; 14] = [
     "total count num",
     "created creation",
     "updated modified changed",
-    "price cost",
     "state status",
     "image img picture photo thumbnail thumb src",
     "quantity qty",
@@ -53,7 +52,11 @@ impl Name {
     pub fn of(text: &str, key: &Key) -> Option<Self> {
         let mut spelled = words(text);
         spelled.retain(|word| FILLERS.split(' ').all(|filler| filler != word));
-        let mut meant: Vec<&str> = spelled.iter().map(|word| meaning(word)).collect();
+        // `comment_count` is `comments`, but `total_pages` is not `page`.
+        let is_counted =
+            |word: &&String| spelled.len() > 1 && ["count", "num"].contains(&word.as_str());
+        let mut meant: Vec<&str> =
+            spelled.iter().filter(|it| !is_counted(it)).map(|it| meaning(it)).collect();
         if meant.iter().any(|word| !WEAK.contains(word)) {
             meant.retain(|word| !WEAK.contains(word));
         }

@@ -66,6 +66,7 @@ pub(super) struct Profile {
     pub label: Option<Tag>,
     pub names: Vec<Name>,
     pub is_positional: bool,
+    pub is_attribute: bool,
     pub kind: Kind,
     /// In how many rows it has a value.
     pub present: usize,
@@ -126,6 +127,7 @@ impl<'a> Lens<'a> {
             label: column.label.as_ref().map(|label| self.key.tag(label)),
             names: Name::all(&column.names, self.key),
             is_positional: column.is_positional,
+            is_attribute: column.place.attr.is_some(),
             kind,
             present: values.len(),
             rows: column.values.len(),
@@ -171,7 +173,16 @@ impl Profile {
     pub fn resembles(&self, new: &Self) -> bool {
         let (short, long) = (self.length.min(new.length), self.length.max(new.length));
         let is_near = self.kind == Kind::Unknown || long <= short * 1.6 + 1.0;
-        self.takes(new) && self.admits(new) && self.echoes == new.echoes && is_near
+        let is_choice =
+            self.frames.is_empty() && self.present > ENOUGH && (1..=2).contains(&new.frames.len());
+        let is_as_exact =
+            self.has_fractions == new.has_fractions || self.present.min(new.present) <= ENOUGH;
+        !is_choice
+            && is_as_exact
+            && self.takes(new)
+            && self.admits(new)
+            && self.echoes == new.echoes
+            && is_near
     }
 }
 

@@ -7,6 +7,7 @@ use wield_recipe::Recipe;
 use wield_recipe::format::{MarkupReader, Reader, Step};
 
 use super::paths::{self, Projection};
+use super::witness;
 
 /// The part of an answer that a reader looks at.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +34,8 @@ pub(super) struct Place {
 #[derive(Debug)]
 pub(super) struct Group {
     pub step: String,
+    /// What the recipe calls one of its rows, as `issue` for `/api/issues`.
+    pub subjects: Vec<String>,
     pub source: Source,
     pub list: Option<List>,
     pub fields: Vec<Field>,
@@ -61,6 +64,8 @@ pub(super) struct Field {
     /// The reader takes whole rows, and `output.value` reads this path in them.
     pub is_implied: bool,
     pub is_token: bool,
+    /// It only shows that a list has rows.
+    pub is_witness: bool,
 }
 
 impl Source {
@@ -131,7 +136,10 @@ pub(super) fn groups(recipe: &Recipe, step: &Step) -> Vec<Group> {
     for (name, reader) in step.extract.readers() {
         let is_token = recipe.tokens_from(step).any(|(_, field)| field == name);
         let key = format!("{}.{name}", step.id);
-        let whole = Field { key, reader: name.to_owned(), is_token, ..Field::default() };
+        let is_witness = matches!(reader, Reader::Html(_))
+            && witness::is_one(recipe.output.value.as_str(), name);
+        let whole =
+            Field { key, reader: name.to_owned(), is_token, is_witness, ..Field::default() };
         let single = |place| (None, vec![Field { place, ..whole.clone() }]);
         let projected = |text: &str| of_expression(text, &whole, recipe, step);
         let (source, (list, fields)) = match reader {
@@ -150,10 +158,20 @@ pub(super) fn groups(recipe: &Recipe, step: &Step) -> Vec<Group> {
         };
         match groups.iter_mut().find(|group| group.source == source && group.list.is_none()) {
             Some(singles) if list.is_none() => singles.fields.extend(fields),
-            _ => groups.push(Group { step: step.id.clone(), source, list, fields }),
+            _ => {
+                let subjects = subjects(step, list.as_ref());
+                groups.push(Group { step: step.id.clone(), subjects, source, list, fields });
+            }
         }
     }
     groups
+}
+
+fn subjects(step: &Step, list: Option<&List>) -> Vec<String> {
+    let url = step.request.url.as_str();
+    let last = url.rsplit('/').find(|it| !it.is_empty() && !it.contains("}}") && *it != "search");
+    let names = last.into_iter().chain(list.and_then(|list| list.path.rsplit('.').next()));
+    names.map(|name| name.trim_end_matches(".json").trim_end_matches('s').to_owned()).collect()
 }
 
 fn of_markup(reader: &MarkupReader, whole: &Field) -> (Option<List>, Vec<Field>) {

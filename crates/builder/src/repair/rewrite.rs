@@ -77,6 +77,7 @@ fn expression(text: &str, list: Option<(&List, &str)>, moves: &[Move]) -> String
             None => path.to_owned(),
         };
     }
+    let flattened;
     let mut edits: Vec<(Range<usize>, &str)> = Vec::new();
     // The fields of `object.{…}` are placed from the root, so the object goes.
     let object = Projection::of(text).filter(|it| !it.is_list && !it.base.is_empty());
@@ -86,7 +87,13 @@ fn expression(text: &str, list: Option<(&List, &str)>, moves: &[Move]) -> String
         edits.extend(place.map(|place| (field.span.clone(), place.path.as_str())));
     }
     if let Some((old, new)) = list.filter(|(old, new)| old.path != *new) {
-        edits.push((old.span.clone(), if new == "@" && old.span.start == 0 { "" } else { new }));
+        flattened = format!("({new}[])");
+        let new = match new {
+            "@" if old.span.start == 0 => "",
+            _ if new.contains("[]") && !text[old.span.end..].starts_with("[]") => &flattened,
+            _ => new,
+        };
+        edits.push((old.span.clone(), new));
     }
     edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
     let mut text = text.to_owned();

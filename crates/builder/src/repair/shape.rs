@@ -83,7 +83,9 @@ impl Seen {
         let list = group.list.as_ref().map(|list| list.path.as_str());
         let table = documents.table(&group.source, list, &group.fields);
         let mut seen = Self { rows: table.rows, ..Self::default() };
-        for (field, own) in group.fields.iter().zip(&table.own).filter(|(it, _)| !it.is_token) {
+        for (field, own) in
+            group.fields.iter().zip(&table.own).filter(|(it, _)| !it.is_token && !it.is_witness)
+        {
             let profile = match own {
                 Some(at) => lens.profile(&table.columns[*at]),
                 None => Profile { rows: table.rows, ..by_name(field, lens.key) },
@@ -105,13 +107,11 @@ impl Seen {
         }
         if let Some(list) = list {
             seen.list_names.extend(Name::of(list, lens.key));
-            let values = |table: table::Table| table.columns.into_iter().next().map(|it| it.values);
-            let own = values(documents.table(&group.source, Some(list), &[]));
+            let own = documents.matches(list);
             for other in documents.lists() {
                 let names = Name::all(&other.names, lens.key);
-                let is_own = other.path == list
-                    || group.source.is_markup()
-                        && own == values(documents.table(&group.source, Some(&other.path), &[]));
+                let is_own =
+                    other.path == list || !own.is_empty() && own == documents.matches(&other.path);
                 if is_own {
                     seen.list_names.extend(names);
                 } else {

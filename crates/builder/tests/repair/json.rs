@@ -64,6 +64,19 @@ fn mends_what_was_renamed_moved_and_wrapped() {
 }
 
 #[test]
+fn a_name_may_gain_the_word_for_a_row() {
+    let ids = search(json!({"json": {"rows": "issues[].{id: id, title: title}"}}));
+    let after = |all: &[Issue]| {
+        edited(all, &["id"], |it| json!({"parent_id": it.id + 9, "issue_id": it.id}))
+    };
+    mends(
+        &ids,
+        |all| before(all).replace("items", "issues"),
+        |all| after(all).replace("items", "issues"),
+    );
+}
+
+#[test]
 fn converts_a_new_format_back() {
     mends(&searching(), before, |all| {
         edited(

@@ -2,5 +2,6 @@
 
 mod json;
 mod markup;
+mod real;
 mod steps;
 mod support;

@@ -52,6 +52,20 @@ fn mends_classes_tags_and_attributes() {
     }
 }
 
+#[test]
+fn the_sign_that_there_are_rows_follows_its_list() {
+    let (mut recipe, before) = cards();
+    recipe["steps"][0]["extract"]["html"]["any"] = "div.list > :nth-child(3)".into();
+    recipe["output"]["value"] =
+        "{rows: if(steps.search.any && !(steps.search.rows), `null`, steps.search.rows)}".into();
+    let after = |all: &[Issue]| before(all).replace("class=list", "class=results");
+    let mending = mended(&mut verified(&recipe, &|_| before(&issues(0))), &|_| after(&issues(0)));
+    assert_eq!(run(&mending.recipe, &|_| after(&[])).0, Ok(json!({"rows": []})));
+    assert!(
+        run(&mending.recipe, &|_| after(&issues(0)).replace("class=item", "class=hit")).0.is_err()
+    );
+}
+
 fn table() -> Value {
     listing("tbody > tr", json!({"title": "td:nth-child(1)", "author": "td:nth-child(2)"}))
 }
@@ -70,6 +84,16 @@ fn finds_columns_that_silently_swapped() {
     let mending =
         mended(&mut repair, &|_| page(BARE, "<tr><td>TITLE<td>REVIEWER<td>AUTHOR")(&issues(2)));
     assert!(mending.changes[0].contains("from `:scope > td:nth-child(3)`"), "{mending:?}");
+}
+
+#[test]
+fn after_one_column_has_moved_none_is_trusted_for_its_place() {
+    let fields =
+        json!({"title": "td:nth-child(1)", "id": "td:nth-child(2)", "author": "td:nth-child(3)"});
+    let before = page(BARE, "<tr><td>TITLE<td>ID<td>AUTHOR<td>REVIEWER");
+    let mut repair = verified(&listing("tr", fields), &|_| before(&issues(0)));
+    let after = page(BARE, "<tr><td>ID<td>TITLE<td>REVIEWER<td>AUTHOR");
+    assert_eq!(asked(&mut repair, &|_| after(&issues(50))).about, "search.rows.author");
 }
 
 #[test]

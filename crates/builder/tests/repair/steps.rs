@@ -154,3 +154,39 @@ fn finds_a_moved_token_and_sends_no_write() {
         "{question:?}"
     );
 }
+
+#[test]
+fn no_sample_shows_while_a_token_is_not_redacted() {
+    let mut recipe = writing();
+    recipe["steps"][0]["extract"]["html"]["code"] = "b.code".into();
+    let before = form("<input name=_csrf value=OLDSECRET1><b class=code>AB12CD34EF</b>");
+    let mut repair = verified(&recipe, &|_| before("/new"));
+    let today = form("<meta name=csrf content=NEWSECRET2><b class=debug>NEWSECRET2</b>");
+    let question = asked(&mut repair, &today);
+    assert!(
+        question.about == "form.code" && !format!("{question:?}").contains("SECRET"),
+        "{question:?}"
+    );
+}
+
+#[test]
+fn takes_a_write_from_a_recording_and_no_other_effect() {
+    let page = form("<input name=_csrf value=OLDSECRET1>");
+    let mut repair = verified(&writing(), &|_| page("/new"));
+    let read = search(json!({"json": {"rows": "@"}})).to_string();
+    assert!(repair.take_requests(&read, Vec::new()).unwrap_err().message.contains("shows a read"));
+    let draft = writing().to_string().replace("/create", "/v2/create");
+    repair.take_requests(&draft, Vec::new()).unwrap();
+    let mending = mended(&mut repair, &page);
+    assert!(mending.recipe.contains("/v2/create") && mending.notes[0].contains("was not sent"));
+}
+
+#[test]
+fn an_endpoint_may_stop_paging() {
+    let mut repair = verified(&paged("/search", "items"), &pages("/search", "next"));
+    let step = step("all", "/all", json!({"json": {"rows": "[].{id: id, name: name}"}}));
+    repair.take_requests(&recipe(json!([step]), "steps.all.rows").to_string(), Vec::new()).unwrap();
+    let today = |_: &str| titles(&issues(0), "name").to_string();
+    let output = run(&mended(&mut repair, &today).recipe, &today).0;
+    assert_eq!(output, Ok(json!({"rows": titles(&issues(0), "title")})));
+}

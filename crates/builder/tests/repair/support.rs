@@ -24,7 +24,7 @@ pub fn recipe(steps: Value, output: &str) -> Value {
             "schema": {"type": "object", "properties": {"rows": {"type": "array"}}},
             "value": output,
         },
-        "verify": {"example_params": params(), "checks": []},
+        "verify": {"example_params": {"query": "tomato"}, "checks": []},
     })
 }
 
@@ -38,17 +38,19 @@ pub fn search(extract: Value) -> Value {
     recipe(json!([step("search", "/search", extract)]), "steps.search")
 }
 
-fn params() -> Value {
-    json!({"query": "tomato"})
+fn target(recipe: &Recipe) -> Target {
+    Target::resolve(&recipe.site, None, &[]).unwrap()
 }
 
-fn target() -> Target {
-    Target { url: ORIGIN.into(), origins: vec![ORIGIN.parse().unwrap()], instance: None }
+fn repair(text: &str, shape: Option<Shape>) -> Repair {
+    let recipe = Recipe::parse(text).unwrap();
+    Repair::new(text, shape, target(&recipe), recipe.example_params())
 }
 
 pub fn run(text: &str, site: Site) -> (Result<Value, Failure>, Vec<Exchange>) {
     let recipe = Arc::new(Recipe::parse(text).unwrap());
-    let mut run = Run::start(recipe, target(), params(), Timestamp::UNIX_EPOCH).unwrap();
+    let (target, params) = (target(&recipe), recipe.example_params());
+    let mut run = Run::start(recipe, target.clone(), params, Timestamp::UNIX_EPOCH).unwrap();
     run.keep_trace(true);
     let mut drive = || loop {
         match run.poll()? {
@@ -56,7 +58,7 @@ pub fn run(text: &str, site: Site) -> (Result<Value, Failure>, Vec<Exchange>) {
             Progress::Ask(_) => {}
             Progress::Send(requests) => {
                 for request in requests {
-                    let body = site(&request.shown.url[ORIGIN.len()..]).into_bytes();
+                    let body = site(&request.shown.url[target.url.len()..]).into_bytes();
                     let status = if body.is_empty() { 404 } else { 200 };
                     run.handle(request.id, &Response { status, body, ..Response::default() })?;
                 }
@@ -70,17 +72,17 @@ pub fn shape_of(recipe: &Value, site: Site) -> String {
     let (output, exchanges) = run(&recipe.to_string(), site);
     output.unwrap();
     let recipe = Recipe::parse(&recipe.to_string()).unwrap();
-    json!(Shape::of(&recipe, &target(), &params(), &exchanges)).to_string()
+    json!(Shape::of(&recipe, &target(&recipe), &recipe.example_params(), &exchanges)).to_string()
 }
 
 /// With the shape that `before` gives, as it comes back from its file.
 pub fn verified(recipe: &Value, before: Site) -> Repair {
     let shape = serde_json::from_str(&shape_of(recipe, before)).unwrap();
-    Repair::new(&format!("{recipe:#}"), Some(shape), target(), params())
+    repair(&format!("{recipe:#}"), Some(shape))
 }
 
 pub fn unverified(text: &str) -> Repair {
-    Repair::new(text, None, target(), params())
+    repair(text, None)
 }
 
 pub fn verdict(repair: &mut Repair, today: Site) -> Result<Verdict, Failure> {

@@ -23,9 +23,8 @@ pub(super) fn lists(document: &Value) -> Vec<ListPlace> {
 fn find_lists(value: &Value, path: &str, depth: usize, found: &mut IndexSet<String>) {
     match value {
         _ if depth > DEEPEST || found.len() > MOST_LISTS => {}
-        Value::Array(rows) if rows.iter().any(|row| row.is_object() || row.is_array()) => {
-            // Rows inside rows have to be flattened once more.
-            found.insert(if path.contains("[]") { format!("({path}[])") } else { path.to_owned() });
+        Value::Array(rows) if !rows.is_empty() => {
+            found.insert(path.to_owned());
             let inside = format!("{}[]", path.trim_start_matches('@'));
             for row in rows.iter().take(3).filter(|row| row.is_object()) {
                 find_lists(row, &inside, depth + 1, found);
@@ -44,10 +43,16 @@ fn find_lists(value: &Value, path: &str, depth: usize, found: &mut IndexSet<Stri
 }
 
 /// Its members are rows, named by their ids.
-fn is_map(members: &serde_json::Map<String, Value>) -> bool {
-    let is_row =
-        |(name, row): (&String, &Value)| row.is_object() && name.contains(char::is_numeric);
-    !members.is_empty() && members.iter().all(is_row)
+fn is_map<'a>(members: &'a serde_json::Map<String, Value>) -> bool {
+    let first_name = |row: &'a Value| row.as_object().map(|row| row.keys().next());
+    let is_id = |name: &String| name.matches(char::is_numeric).count() * 3 > name.len() * 2;
+    let Some(first @ Some(_)) = members.values().next().map(first_name) else { return false };
+    members.values().all(Value::is_object)
+        && (members.keys().all(is_id)
+            || members.len() > 2
+                && members
+                    .iter()
+                    .all(|(name, row)| name.contains(char::is_numeric) && first_name(row) == first))
 }
 
 pub(super) fn columns(documents: &[Value], list: Option<&str>, places: Vec<&Place>) -> Found {
@@ -55,6 +60,8 @@ pub(super) fn columns(documents: &[Value], list: Option<&str>, places: Vec<&Plac
     let rows = match list {
         None => documents,
         Some(path) => {
+            // Rows inside rows have to be flattened once more.
+            let path = if path.contains("[]") { format!("{path}[]") } else { path.to_owned() };
             let lists = documents.iter().map(|it| evaluate(&format!("({path})[:{MOST_ROWS}]"), it));
             let rows = lists.filter_map(|list| list.as_array().cloned()).flatten();
             listed = rows.take(MOST_ROWS).collect();

@@ -27,7 +27,12 @@ pub(super) fn columns(pages: &[Page], list: Option<&str>, places: Vec<&Place>) -
         elements.into_iter().map(move |element| (page, element))
     });
     let rows: Vec<Row> = rows.take(MOST_ROWS).collect();
-    let mut walk = Walk { counts: count(&rows), is_list: list.is_some(), found: IndexMap::new() };
+    let mut walk = Walk {
+        counts: count(&rows),
+        is_list: list.is_some(),
+        is_one_page: list.is_none() && pages.len() == 1,
+        found: IndexMap::new(),
+    };
     for (page, row) in &rows {
         let start = if walk.is_list { "" } else { tag(*row) };
         walk.visit(page, *row, Spot { selector: start.to_owned(), ..Spot::default() });
@@ -71,6 +76,9 @@ pub(super) fn columns(pages: &[Page], list: Option<&str>, places: Vec<&Place>) -
 
 /// Fills in the values as the engine reads them. `None` if there are none.
 fn read(mut column: Column, rows: &[Row]) -> Option<Column> {
+    if !column.values.is_empty() {
+        return Some(column);
+    }
     let Place { path, attr, all } = &column.place;
     let selector = match path.as_str() {
         "" | ":scope" => None,
@@ -81,6 +89,12 @@ fn read(mut column: Column, rows: &[Row]) -> Option<Column> {
             Some(it) if *row == page.tree.root_element() => {
                 page.tree.select(it).take(if *all { MOST_ROWS } else { 1 }).collect()
             }
+            // A row may go on in the element after it.
+            Some(it) if path.starts_with(":scope +") => {
+                let next = row.next_siblings().find_map(ElementRef::wrap);
+                let inside = next.into_iter().flat_map(|next| next.descendent_elements());
+                inside.filter(|element| it.matches_with_scope(element, Some(*row))).collect()
+            }
             Some(it) => row.select(it).take(if *all { MOST_ROWS } else { 1 }).collect(),
             None => vec![*row],
         };
@@ -89,12 +103,17 @@ fn read(mut column: Column, rows: &[Row]) -> Option<Column> {
         if let Some(first) =
             matches.first().filter(|_| column.identity.is_empty() && !value.is_null())
         {
-            let element = if attr.is_some() { *first } else { innermost(*first) };
-            column.identity = format!("{} {:?} {attr:?} {all}", column.values.len(), element.id());
+            column.identity = identity(column.values.len(), *first, &column.place);
         }
         column.values.push(value);
     }
     (!column.identity.is_empty()).then_some(column)
+}
+
+/// By the first row in which the place has a value.
+fn identity(row: usize, element: ElementRef, Place { attr, all, .. }: &Place) -> String {
+    let element = if attr.is_some() { element } else { innermost(element) };
+    format!("{row} {:?} {attr:?} {all}", element.id())
 }
 
 fn value(page: &Page, element: ElementRef, attr: Option<&str>) -> Value {
@@ -155,6 +174,7 @@ struct Spot {
 struct Walk {
     counts: IndexMap<String, Count>,
     is_list: bool,
+    is_one_page: bool,
     found: IndexMap<String, Column>,
 }
 
@@ -169,7 +189,9 @@ impl Walk {
             let attrs = attrs.filter(|name| page.base.is_none() || is_data(name)).map(Some);
             let has_text =
                 !NO_TEXT.contains(&tag(element)) && element.text().any(|it| !it.trim().is_empty());
-            attrs.chain(has_text.then_some(None)).for_each(|attr| self.add(&spot, attr));
+            attrs
+                .chain(has_text.then_some(None))
+                .for_each(|attr| self.add(&spot, attr, (page, element)));
         }
         let mut like: HashMap<&str, usize> = HashMap::new();
         element.child_elements().for_each(|child| *like.entry(tag(child)).or_default() += 1);
@@ -215,19 +237,25 @@ impl Walk {
         Spot { selector, names, label, is_positional: is_unnamed || like > 1, is_in_list, depth }
     }
 
-    fn add(&mut self, spot: &Spot, attr: Option<&str>) {
+    fn add(&mut self, spot: &Spot, attr: Option<&str>, (page, element): Row) {
         let place =
             Place { path: spot.selector.clone(), attr: attr.map(str::to_owned), all: false };
-        let named = |name: &String| format!("{name} {}", attr.unwrap_or_default());
+        // These say what kind of value it is, and not which.
+        let attr_name =
+            attr.filter(|it| !["data-time", "data-date", "data-timestamp"].contains(it));
+        let named = |name: &String| format!("{name} {}", attr_name.unwrap_or_default());
         let mut names: Vec<String> = spot.names.iter().chain(&spot.label).map(named).collect();
         let is_own_name = attr.is_some_and(|attr| names.is_empty() || attr.starts_with("data-"));
-        names.extend(attr.filter(|_| is_own_name).map(str::to_owned));
-        self.found.entry(place.to_string()).or_insert(Column {
+        names.extend(attr_name.filter(|_| is_own_name).map(str::to_owned));
+        // In one whole page each selector leads to just this element, and searching takes long.
+        let is_known = self.is_one_page;
+        self.found.entry(place.to_string()).or_insert_with(|| Column {
+            identity: if is_known { identity(0, element, &place) } else { String::new() },
+            values: is_known.then(|| value(page, element, attr)).into_iter().collect(),
             names,
             label: spot.label.as_ref().map(named),
             is_positional: spot.is_positional,
             place,
-            ..Column::default()
         });
     }
 }

@@ -8,6 +8,9 @@ use super::{ListPlace, Page};
 
 const NO_ROWS: [&str; 9] = ["br", "link", "meta", "path", "script", "source", "style", "td", "th"];
 
+/// In nodes. Larger ones are the parts of a page.
+const LARGEST_ROW: usize = 400;
+
 /// The largest come first.
 pub(super) fn of(page: &Page) -> Vec<ListPlace> {
     let mut lists: IndexMap<String, (Vec<String>, usize)> = IndexMap::new();
@@ -19,7 +22,9 @@ pub(super) fn of(page: &Page) -> Vec<ListPlace> {
         for (tag, siblings) in by_tag.iter().filter(|(_, siblings)| siblings.len() > 1) {
             let (around, outer_name) = container(parent, page.base.is_none());
             let size: usize = siblings.iter().map(|it| it.descendants().count()).sum();
-            for class in row_classes(siblings) {
+            for class in
+                row_classes(siblings).into_iter().filter(|_| size < LARGEST_ROW * siblings.len())
+            {
                 let has_heading = *tag == "tr" && siblings.iter().any(|it| !has_cell(*it));
                 let row = match class {
                     Some(class) => format!("{tag}.{class}"),

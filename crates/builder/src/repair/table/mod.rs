@@ -130,6 +130,19 @@ impl Documents {
         lists.unwrap_or_default()
     }
 
+    /// The elements that a selector finds, which is far cheaper than their table.
+    pub fn matches(&self, selector: &str) -> Vec<ego_tree::NodeId> {
+        let (Self::Markup(pages), Ok(selector)) = (self, Selector::parse(selector)) else {
+            return Vec::new();
+        };
+        pages
+            .iter()
+            .take(1)
+            .flat_map(|page| page.tree.select(&selector))
+            .map(|it| it.id())
+            .collect()
+    }
+
     /// Whether the list is there, and says that it has no rows.
     pub fn has_empty_list(&self, path: &str) -> bool {
         let Self::Json(all) = self else { return false };

@@ -1,0 +1,36 @@
+//! A draft's output tells "no rows" from "rows that are no longer found" by a second selector,
+//! which matches only while there are rows. It has no value to follow, so it follows its list.
+
+use serde_json::Value;
+
+use super::readers::{Field, Source};
+use super::table::{Answer, Documents};
+
+pub(super) fn is_one(output: &str, reader: &str) -> bool {
+    output.contains(&format!(".{reader} && !("))
+}
+
+/// `before` and `extract` are the step's, before and after it was mended.
+pub(super) fn follow(witness: &Field, before: &Value, extract: &mut Value, answers: &[Answer]) {
+    let mut lists = before["html"].as_object().into_iter().flatten();
+    let Some((name, old)) = lists.find(|(_, reader)| reader["all"] == true) else { return };
+    let selector = match extract["html"][name]["select"].as_str() {
+        Some(rows) if old["select"] == rows => return,
+        Some(rows) => third_child(rows, answers).unwrap_or_else(|| rows.to_owned()),
+        // The list is no longer in markup, where its absence is `null` anyway.
+        None => {
+            extract["html"].as_object_mut().map(|all| all.shift_remove(&witness.reader));
+            extract["json"][&witness.reader] = "`null`".into();
+            return;
+        }
+    };
+    extract["html"][&witness.reader] = selector.into();
+}
+
+/// Of the rows' container, if it has fewer than three other children.
+fn third_child(rows: &str, answers: &[Answer]) -> Option<String> {
+    let (container, row) = rows.rsplit_once(" > ")?;
+    let others = format!("{container} > :not({row})");
+    let page = Documents::of(&Source::Html, answers.get(..1)?);
+    (page.matches(&others).len() < 3).then(|| format!("{container} > :nth-child(3)"))
+}
