@@ -59,7 +59,7 @@ function har(kind, allCarry) {
 }
 
 /**
- * The whole of `wield build`, from the process's start, beside Node's parse of the same file.
+ * The whole of `wield build`, from the process's start, beside `JSON.parse` of the text in memory.
  * @param {import("../tests/support/wield.js").Wield} wield
  * @returns {Promise<import("./main.js").Row[]>}
  */
@@ -68,6 +68,7 @@ export async function building(wield) {
   let peak = 0;
   const build = async (wanted = 0) => {
     const args = ["build", file, "--example", "query=tomato", "--out", out];
+    const start = performance.now();
     const child = spawn(WIELD, args, { env: wield.env, stdio: "ignore" });
     const watch = setInterval(() => {
       try {
@@ -76,12 +77,11 @@ export async function building(wield) {
         // It has ended.
       }
     }, 5);
-    const [ms, [status]] = await timed(() => once(child, "exit"));
+    const [status] = await once(child, "exit");
     clearInterval(watch);
     if (status !== wanted) throw new Error(`wield build ended with ${status}`);
-    return ms;
+    return performance.now() - start;
   };
-  const parse = async () => (await timed(async () => JSON.parse(readFileSync(file, "utf8"))))[0];
 
   const rows = [];
   for (const [kind, allCarry] of /** @type {const} */ ([
@@ -91,9 +91,9 @@ export async function building(wield) {
   ])) {
     const text = har(kind, allCarry);
     writeFileSync(file, text);
+    const parse = async () => (await timed(async () => JSON.parse(text)))[0];
     const times = await interleave({ build, parse }, { rounds: 9, warmUp: 1 });
-    if (JSON.parse(readFileSync(out, "utf8")).id !== "shop.example/search-items")
-      throw new Error("a wrong draft");
+    if (!readFileSync(out, "utf8").includes('"title"')) throw new Error("a wrong draft");
     const ratio = times.build.median / times.parse.median;
     const ms = [times.build, times.parse].map(({ median }) => `${median.toFixed(0)} ms`).join(", ");
     rows.push({

@@ -42,7 +42,8 @@ pub fn fill(draft: Draft, side: &SideFile, wishes: &Wishes) -> Result<Built, Fai
     let text = layout::write(&recipe);
     if let Some(problem) = Recipe::lint(&text).iter().find(|it| it.severity == Severity::Error) {
         let message = format!(
-            "The task's requests make no valid recipe: {} ({}). Record a simpler way of doing it, or write the recipe by hand.",
+            "The task's requests make no valid recipe: {} ({}). Record a simpler way of \
+                 doing it, or write the recipe by hand.",
             problem.cause, problem.path
         );
         return Err(crate::build_failed(message));
@@ -152,12 +153,14 @@ fn pointed_out(constants: &[Constant], side: &SideFile) -> Vec<String> {
     };
     let typed = note(typed, |values| {
         format!(
-            "You typed or picked {values}, which the recipe now always sends. Give it as an example to make it a param."
+            "You typed or picked {values}, which the recipe now always sends. Give it as \
+                 an example to make it a param."
         )
     });
     let personal = note(personal, |values| {
         format!(
-            "The recipe always sends what may be your own ids or addresses: {values}. Check them before you share it, or give them as examples."
+            "The recipe always sends what may be your own ids or addresses: {values}. \
+                 Check them before you share it, or give them as examples."
         )
     });
     typed.into_iter().chain(personal).collect()

@@ -84,7 +84,8 @@ pub struct Built {
 
 pub fn build(stripped: &Stripped, examples: &Examples, wishes: &Wishes) -> Result<Built, Failure> {
     if (stripped.side.format, &stripped.side.id) != (side::FORMAT, &stripped.trace.id) {
-        let message = "The side file is not that of this trace, or is of a newer Wield. Record the task again.";
+        let message = "The side file is not that of this trace, or is of a newer Wield. Record the \
+             task again.";
         return Err(build_failed(message));
     }
     let Stripped { trace, side } = stripped.marked(examples)?;

@@ -15,8 +15,8 @@ const DOES: &str = "delete remove destroy trash purge toggle vote like follow un
 /// A GET that says so may only bring the form.
 const MAY_DO: &str = "add create new save set edit update insert upsert modify change send submit \
     post put write upload import move rename copy clone close assign invite book order checkout \
-    archive complete resolve confirm apply merge commit deploy run start stop reply comment append replace lock unlock join leave \
-    anlegen erstellen speichern senden aendern bearbeiten";
+    archive complete resolve confirm apply merge commit deploy run start stop reply comment append \
+    replace lock unlock join leave anlegen erstellen speichern senden aendern bearbeiten";
 const READS: &str = "search query find lookup filter suggest suggestion autocomplete typeahead get \
     list fetch load read browse view show count token csrf nonce suche suchen abfrage finden anzeigen";
 /// What pages send by themselves, beside a task.

@@ -87,7 +87,10 @@ pub fn draft(trace: &Trace, wishes: &Wishes) -> Result<Draft, Failure> {
 
     if task.other_writes > 0 {
         let count = task.other_writes;
-        steps.note(format!("The page also sent {count} more of what may be writes, which look like its own housekeeping and are left out. Check on the site that the task is done whole."));
+        steps.note(format!(
+            "The page also sent {count} more of what may be writes, which look like its own \
+             housekeeping and are left out. Check on the site that the task is done whole."
+        ));
     }
 
     let mut origins = vec![site.origin.clone()];
@@ -125,7 +128,11 @@ pub fn draft(trace: &Trace, wishes: &Wishes) -> Result<Draft, Failure> {
     recipe["verify"] =
         json!({"example_params": params::example_params(trace), "checks": output.checks});
     recipe["provenance"] = json!({"notes": provenance(&steps, &origins)});
-    recipe["tos"] = json!({"notes": if site.is_instance { "Self-hosted software: the terms are those of whoever runs the instance." } else { "The site's terms were not checked." }});
+    let terms = match site.is_instance {
+        true => "Self-hosted software: the terms are those of whoever runs the instance.",
+        false => "The site's terms were not checked.",
+    };
+    recipe["tos"] = json!({"notes": terms});
     Ok(Draft {
         recipe,
         origins,
@@ -163,8 +170,13 @@ fn step(steps: &mut Steps, at: usize, words: &Words) -> Value {
         written[name] = part;
     }
     match (effect, method) {
-        (Effect::Doubtful, _) => steps.findings.push(format!("Nothing showed whether the {method} of `{id}` changes something, so it counts as a write.")),
-        (Effect::Read, Method::Post) => steps.findings.push(format!("The POST of `{id}` only asks for data.")),
+        (Effect::Doubtful, _) => steps.findings.push(format!(
+            "Nothing showed whether the {method} of `{id}` changes something, so it counts \
+             as a write."
+        )),
+        (Effect::Read, Method::Post) => {
+            steps.findings.push(format!("The POST of `{id}` only asks for data."))
+        }
         _ => {}
     }
     written

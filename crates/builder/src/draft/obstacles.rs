@@ -13,14 +13,31 @@ pub(super) fn no_task(flow: &Flow) -> String {
         .filter(|at| !flow.examples[*at].is_empty() || trace.examples.is_empty());
     let last = carriers.map(|at| &trace.requests[trace.landing(at)]).rfind(|it| !is_ok(it));
     let why = match (trace.requests.as_slice(), last) {
-        ([], _) if trace.left_out.logins > 0 => "A login is dropped whole, and no recipe logs in. Log in first, and then record the task.".to_owned(),
-        ([], _) if trace.left_out.preflights > 0 => "A preflight only asks whether a request may be sent. Copy the request that follows it.".to_owned(),
-        ([], _) => "Start recording before the page loads, and do the task until its result shows.".to_owned(),
-        (_, Some(failed)) => {
-            let ending = failed.status.map_or("got no answer".to_owned(), |status| format!("was answered with status {status}"));
-            format!("The {} request that would carry the task {ending}. Record a try that works.", failed.method)
+        ([], _) if trace.left_out.logins > 0 => {
+            "A login is dropped whole, and no recipe logs in. Log in first, and then record \
+             the task."
+                .to_owned()
         }
-        _ => not_found(trace, &trace.examples.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>()),
+        ([], _) if trace.left_out.preflights > 0 => {
+            "A preflight only asks whether a request may be sent. Copy the request that \
+             follows it."
+                .to_owned()
+        }
+        ([], _) => "Start recording before the page loads, and do the task until its result shows."
+            .to_owned(),
+        (_, Some(failed)) => {
+            let ending = failed.status.map_or("got no answer".to_owned(), |status| {
+                format!("was answered with status {status}")
+            });
+            format!(
+                "The {} request that would carry the task {ending}. Record a try that works.",
+                failed.method
+            )
+        }
+        _ => not_found(
+            trace,
+            &trace.examples.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>(),
+        ),
     };
     format!("{} {why}", seen(trace))
 }
@@ -37,7 +54,8 @@ pub(super) fn unused_example(steps: &Steps, output: &Value) -> Option<String> {
     let name = format!("`{}`", unused.name);
     let why = match steps.flow.examples.iter().any(|all| all.contains(&*unused.name)) {
         true => format!(
-            "The example {name} is only in requests that the task's result does not depend on. Leave it out, or record one task at a time."
+            "The example {name} is only in requests that the task's result does not \
+                 depend on. Leave it out, or record one task at a time."
         ),
         false => not_found(trace, &[name]),
     };
@@ -48,8 +66,9 @@ fn not_found(trace: &Trace, examples: &[String]) -> String {
     let lacks_answers =
         trace.requests.iter().all(|it| matches!(it.answer.format, Format::Missing | Format::Empty));
     format!(
-        "The example {} is in none of the requests{}. Give each value exactly as you typed or picked it. If the \
-         site sends it over a WebSocket or from a worker, or encrypts it, no recipe can.",
+        "The example {} is in none of the requests{}. Give each value exactly as you typed or \
+         picked it. If the site sends it over a WebSocket or from a worker, or encrypts it, \
+         no recipe can.",
         listed(examples),
         if lacks_answers { "" } else { ", and in no list that they brought" },
     )

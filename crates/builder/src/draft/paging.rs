@@ -26,7 +26,7 @@ pub(super) fn are_pages(first: &Request, second: &Request) -> bool {
     let is_same_place = (first.method, &first.origin, first.path.len())
         == (second.method, &second.origin, second.path.len());
     is_same_place
-        && changed.iter().any(|slot| turns_pages(slot.name))
+        && changed.iter().any(|slot| turns_pages(slot.name) && !slot.node.holds_example())
         && changed.iter().all(|it| turns_pages(it.name) || is_size(it.name))
         && self::changed(second, first).iter().all(|it| turns_pages(it.name) || is_size(it.name))
 }

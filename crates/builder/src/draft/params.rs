@@ -87,7 +87,8 @@ pub(super) fn schema(trace: &Trace, words: &Words) -> Value {
     };
     let properties: Map<String, Value> = trace.examples.iter().map(property).collect();
     let required: Vec<&String> = properties.keys().collect();
-    let mut schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    let mut schema = json!({"type": "object", "properties": properties, "required": required});
+    schema["additionalProperties"] = false.into();
     if let (true, Some(schema)) = (trace.examples.is_empty(), schema.as_object_mut()) {
         schema.shift_remove("required");
     }

@@ -228,12 +228,16 @@ impl Writer<'_, '_> {
             (false, _) => "Record the task with `wield record`, which also sees the page's storage",
             (true, _) => "Record it again, and start on the page that loads that value",
         };
-        let what = "something that looks like a secret, and the recording does not show where the page had it from";
+        let what = "something that looks like a secret, and the recording does not show where the \
+             page had it from";
         if slot.name.is_empty() {
             self.stop(&format!("holds {what}. {advice}"));
         } else {
             let (id, name) = (self.steps.step(self.at).id.clone(), slot.name);
-            self.steps.note(format!("Step `{id}` leaves out `{name}`, so the site may refuse it. It held {what}. {advice}."));
+            self.steps.note(format!(
+                "Step `{id}` leaves out `{name}`, so the site may refuse it. It held {what}. \
+                 {advice}."
+            ));
         }
         None
     }

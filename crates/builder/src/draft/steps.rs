@@ -134,7 +134,11 @@ impl<'a> Steps<'a> {
         let (id, expression) =
             (step.id.clone(), pick.replace("ROWS", &format!("steps.{}.{list}", step.id)));
         if source.pick == Pick::First && index > 0 {
-            self.note(format!("You picked result {} of step `{id}`. The recipe takes the first, so give a value that finds only the one you mean.", index + 1));
+            self.note(format!(
+                "You picked result {} of step `{id}`. The recipe takes the first, so give a \
+                 value that finds only the one you mean.",
+                index + 1
+            ));
         }
         expression
     }
@@ -155,7 +159,11 @@ impl<'a> Steps<'a> {
                     Store::SessionStorage => ("session_storage", "the page's session storage"),
                 };
                 if !stored.is_certain && stored.store != Store::Cookie {
-                    self.note(format!("A HAR does not show {place}. That `{name}` is kept there as `{}` is a guess from the site's scripts.", stored.key));
+                    self.note(format!(
+                        "A HAR does not show {place}. That `{name}` is kept there as `{}` is \
+                         a guess from the site's scripts.",
+                        stored.key
+                    ));
                 }
                 let mut declared = json!({store: stored.key});
                 stored.path.iter().for_each(|path| declared["path"] = path.as_str().into());

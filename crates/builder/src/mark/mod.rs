@@ -62,7 +62,8 @@ impl Stripped {
             let is_it = |atom: &Atom| atom.look == Look::Secret && atom.tag == example.tag;
             if leaves.any(|slot| slot.node.atoms().any(is_it)) {
                 return Err(build_failed(format!(
-                    "The example `{}` is a token or a password, and a recipe never holds one. Leave it out.",
+                    "The example `{}` is a token or a password, and a recipe never holds \
+                         one. Leave it out.",
                     example.name
                 )));
             }
@@ -90,7 +91,8 @@ fn check(examples: &Examples) -> Result<(), Failure> {
             )));
         } else if names::is_password(name) && name != "pin" {
             return Err(build_failed(format!(
-                "A recipe never holds a password, so `{shown}` cannot be a param. Log in first, and record only the task."
+                "A recipe never holds a password, so `{shown}` cannot be a param. Log in \
+                     first, and record only the task."
             )));
         }
     }

@@ -125,8 +125,10 @@ fn a_number_keeps_the_type_and_scale_that_the_page_sent() {
 #[test]
 fn a_number_may_end_a_word_and_a_page_may_count_from_zero() {
     assert_alike("28", "7", json!(7), |it| (format!("/v2/issue{it}"), "", String::new()));
-    let taught =
-        Visit::to(&site).get("/api/list?page_size=2&full=1&page_notes=1").build(&[("page", "2")]);
+    let taught = Visit::to(&site)
+        .get("/api/list?page_size=2&full=1")
+        .get("/api/list?page_size=2&full=1&page_notes=1")
+        .build(&[("page", "2")]);
     taught.run(&site, json!({"page": 4}));
     assert_eq!(taught.last_sent().url.query(), Some("page_size=2&full=1&page_notes=3"));
 }

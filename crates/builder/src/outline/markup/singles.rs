@@ -20,7 +20,7 @@ pub(super) fn describe(page: &Page, rows: &[NodeId], scout: &Scout) -> Vec<Field
     let mut seen: Vec<String> = Vec::new();
     let mut add = |name: &str, element: ElementRef, attr: Option<&str>| {
         let value = page.read(element, attr).filter(|it| !it.is_empty() && !seen.contains(it))?;
-        let is_taken = fields.iter().any(|it| it.name == name) && page.is_html;
+        let is_taken = fields.iter().any(|it| it.name.eq_ignore_ascii_case(name)) && page.is_html;
         let select = (!is_taken && fields.len() < MOST_FIELDS)
             .then(|| selectors::within(page, page.root(), element, is_lasting))??;
         let select = if select.is_empty() { ":root".to_owned() } else { select };
@@ -29,9 +29,6 @@ pub(super) fn describe(page: &Page, rows: &[NodeId], scout: &Scout) -> Vec<Field
         Some(())
     };
     let region = region(page);
-    if page.is_html {
-        heading(page).and_then(|heading| add("title", heading, None));
-    }
     let skips = |element: ElementRef| rows.contains(&element.id()) || page.facts(element).is_aside;
     let cells = cells::inside(page, region, &skips)
         .into_iter()
@@ -42,6 +39,16 @@ pub(super) fn describe(page: &Page, rows: &[NodeId], scout: &Scout) -> Vec<Field
     });
     let named: Vec<_> = named.take(MOST_TRIED).collect();
     if page.is_html {
+        let heading = heading(page);
+        let is_other_title = |(name, cell): &(String, cells::Cell)| {
+            name.eq_ignore_ascii_case("title")
+                && heading.is_some_and(|it| !page.text(it).contains(&page.text(cell.element)))
+        };
+        let is_labelled =
+            |(_, cell): &&(String, cells::Cell)| matches!(tag(cell.element), "td" | "dd");
+        let name =
+            if named.iter().filter(is_labelled).any(is_other_title) { "heading" } else { "title" };
+        heading.and_then(|heading| add(name, heading, None));
         add("text", region, None);
     }
     for (name, cell) in named {

@@ -1,26 +1,23 @@
 //! Outlines JSON: in a body, inside a page, or the rows of a CSV.
 
+mod path;
+mod search;
+
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-use super::scout::{Scout, Spot};
+use super::Scout;
 use super::tally::Tally;
-use crate::look::Look;
 use crate::names;
-use crate::side::spelling;
-use crate::trace::{Answer, Island, List, Place, Row};
+use crate::trace::{Answer, Island, List, Place};
+use path::Path;
 
 const MOST_ROWS: usize = 200;
-const MOST_ROWS_SEARCHED: usize = 5000;
 const MOST_COLUMNS: usize = 80;
 const MOST_FIELDS: usize = 120;
 const MOST_DEPTH: usize = 8;
 const MOST_DEPTH_IN_ROW: usize = 3;
 const MOST_LISTS: usize = 40;
-const MOST_LABELS: usize = 12;
-/// They wrap a thing, and are no part of its name.
-const WRAPPERS: &str = "data node attributes fields source properties result response payload \
-    item value rendered edges nodes doc";
 const LABELS: [&str; 5] = ["name", "title", "label", "login", "text"];
 
 pub(super) enum Source {
@@ -40,63 +37,6 @@ struct Outliner<'a, 'b> {
     scout: &'a mut Scout<'b>,
     answer: &'a mut Answer,
     size: usize,
-}
-
-#[derive(Clone, Default)]
-struct Path<'a> {
-    expression: String,
-    names: Vec<&'a str>,
-    /// Requests have every name of the object that it ends in.
-    is_sent_whole: bool,
-}
-
-/// The row that a search is inside.
-#[derive(Clone, Copy)]
-struct InRow<'a> {
-    list: &'a Path<'a>,
-    value: &'a Value,
-    index: usize,
-    of: usize,
-}
-
-impl<'a> Path<'a> {
-    fn member(&self, name: &'a str) -> Self {
-        let quoted = if names::is_identifier(name) {
-            name.to_owned()
-        } else {
-            Value::from(name).to_string()
-        };
-        let dot = if self.expression.is_empty() { "" } else { "." };
-        let names = [&self.names[..], &[name]].concat();
-        Self {
-            expression: format!("{}{dot}{quoted}", self.expression),
-            names,
-            is_sent_whole: false,
-        }
-    }
-
-    fn then(&self, suffix: &str) -> Self {
-        Self { expression: format!("{}{suffix}", self.expression), ..self.clone() }
-    }
-
-    fn values(&self) -> Self {
-        let object = if self.expression.is_empty() { "@" } else { &self.expression };
-        Self { expression: format!("values({object})"), ..self.clone() }
-    }
-
-    /// Its last `count` telling names.
-    fn name(&self, count: usize) -> String {
-        let telling: Vec<&str> = self
-            .names
-            .iter()
-            .copied()
-            .filter(|it| !names::is_in(WRAPPERS, &names::joined(it)))
-            .collect();
-        match telling.as_slice() {
-            [] => self.names.last().copied().unwrap_or_default().to_owned(),
-            names => names[names.len().saturating_sub(count)..].join("."),
-        }
-    }
 }
 
 impl Outliner<'_, '_> {
@@ -241,103 +181,6 @@ impl Outliner<'_, '_> {
             _ => add(path.clone(), value),
         }
     }
-
-    /// Inside a row, `path` starts at the row.
-    fn search(&mut self, value: &Value, path: &Path, row: Option<InRow>, depth: usize) {
-        if depth > 2 * MOST_DEPTH {
-            return;
-        }
-        self.sight(value, path, row);
-        let (rows, path): (Vec<&Value>, _) = match value {
-            Value::Object(members) if !self.is_map(members) => {
-                let is_sent_whole = members.keys().all(|name| self.scout.wanted.has_name(name));
-                for (name, member) in self.plain(members) {
-                    let is_leaf = !member.is_array() && !member.is_object();
-                    if !is_leaf
-                        || member.as_str().is_none_or(|it| it.contains('/') || self.scout.wants(it))
-                    {
-                        self.search(
-                            member,
-                            &Path { is_sent_whole, ..path.member(name) },
-                            row,
-                            depth + 1,
-                        );
-                    }
-                }
-                return;
-            }
-            Value::Object(members) if row.is_none() => (members.values().collect(), path.values()),
-            Value::Array(elements) => (elements.iter().collect(), path.clone()),
-            _ => return,
-        };
-        for (index, value) in rows.iter().take(MOST_ROWS_SEARCHED).enumerate() {
-            if row.is_some() || !value.is_object() {
-                let is_early = index < 4;
-                is_early
-                    .then(|| self.search(value, &path.then(&format!("[{index}]")), row, depth + 1));
-            } else {
-                let start = Path { expression: String::new(), ..path.clone() };
-                self.search(
-                    value,
-                    &start,
-                    Some(InRow { list: &path, value, index, of: rows.len() }),
-                    depth + 1,
-                );
-            }
-        }
-    }
-
-    fn sight(&mut self, value: &Value, path: &Path, row: Option<InRow>) {
-        let name = path.names.last().copied().unwrap_or_default();
-        let is_container = value.is_array() || value.is_object();
-        if is_container && !self.scout.wanted.may_want(name, value) {
-            return;
-        }
-        let text = spelling(value);
-        let place =
-            if row.is_some() { Place::Path(path.expression.clone()) } else { self.place(path) };
-        let list = row.map(|row| self.place(row.list));
-        let locate = |scout: &Scout| {
-            let row = row.zip(list.clone()).map(|(row, list)| Row {
-                list,
-                index: row.index,
-                of: row.of,
-                labels: labels(row.value, scout),
-            });
-            Some((place.clone(), row))
-        };
-        if self.scout.wants(&text) {
-            let context = format!("{} {}", path.names.join(" "), self.scout.url.path());
-            let seen = self.scout.sight(
-                &text,
-                Spot { name, context: &context, look: Look::of(value) },
-                locate,
-            );
-            seen.into_iter().for_each(|seen| seen.is_sent_whole = path.is_sent_whole);
-        } else if row.is_none() && names::says(name, "redirect location url") && text.contains('/')
-        {
-            self.scout.sight_link(
-                &text,
-                |part, _| *part == crate::trace::LinkPart::Segment(1),
-                locate,
-            );
-        }
-    }
-}
-
-fn labels(row: &Value, scout: &Scout) -> Vec<(Place, crate::trace::Tag)> {
-    fn members<'v>(value: &'v Value, path: &Path<'v>, scout: &Scout) -> Vec<(Path<'v>, &'v Value)> {
-        let members =
-            value.as_object().into_iter().flatten().filter(|it| scout.secrets.is_plain(it.0));
-        members.map(|(name, member)| (path.member(name), member)).collect()
-    }
-    let mut cells = members(row, &Path::default(), scout);
-    cells.extend(cells.clone().iter().flat_map(|(path, cell)| members(cell, path, scout)));
-    let texts = cells.into_iter().filter(|(_, cell)| cell.is_string() || cell.is_number());
-    let labels = texts.filter_map(|(path, cell)| {
-        Some((Place::Path(path.expression), scout.label(&spelling(cell))?))
-    });
-    labels.take(MOST_LABELS).collect()
 }
 
 fn is_tuple(elements: &[Value]) -> bool {

@@ -1,0 +1,131 @@
+//! Follows an id or a form's field back to the answer that had it.
+
+use wield_hosts::secret_names;
+
+use super::{Flow, Pick, Source, Span};
+use crate::draft::effect::{self, Effect};
+use crate::draft::mirror;
+use crate::look::Look;
+use crate::names;
+use crate::trace::{Content, Kinship, Part, Sighting, Slot};
+
+impl<'a> Flow<'a> {
+    /// An array or object that an answer had as a whole is followed as a whole.
+    pub(super) fn follow(&self, at: usize, slot: Slot<'a>, into: &mut Vec<Source<'a>>) {
+        let is_paging = names::is_paging(slot.name) && !names::is_in("from start", slot.name)
+            || secret_names::is_cursor(slot.name)
+                && !names::is_id(slot.name)
+                && self.effects[at] == Effect::Read;
+        let is_secret = slot.node.atoms().any(|atom| atom.look == Look::Secret);
+        if !slot.node.holds_example() && !is_paging && !is_secret {
+            let seen = self.seen_before(at, &slot.node.tag).filter(|(_, it)| {
+                it.is_telling || it.kin.contains_key(slot.name) || names::is_id(&it.name)
+            });
+            let found = seen.take(24).filter_map(|(answer, sighting)| {
+                let (strength, pick) = self.judge(at, slot, answer, sighting)?;
+                let source = Source {
+                    node: slot.node,
+                    request: self.starts[answer],
+                    sighting,
+                    pick,
+                    span: Span::Value,
+                };
+                Some(((strength, sighting.kin.get(slot.name)), source))
+            });
+            let found: Vec<_> = found.collect();
+            if let Some((_, source)) = found.into_iter().rev().max_by_key(|(strength, _)| *strength)
+            {
+                return into.push(source);
+            }
+        }
+        let original = (self.effects[at] != Effect::Read)
+            .then(|| mirror::original(self, at, slot.node))
+            .flatten();
+        into.extend(original);
+        match &slot.node.content {
+            Content::Object(members) => {
+                let open =
+                    members.iter().filter(|(_, node)| original.is_none() || node.holds_example());
+                open.for_each(|(name, node)| self.follow(at, Slot { name, node, ..slot }, into));
+            }
+            Content::Array(nodes) if original.is_none() => {
+                nodes.iter().for_each(|node| self.follow(at, Slot { node, ..slot }, into))
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether the value came from this place, and how sure that is.
+    fn judge(
+        &self,
+        at: usize,
+        slot: Slot<'a>,
+        answer: usize,
+        seen: &'a Sighting,
+    ) -> Option<(u8, Pick<'a>)> {
+        let (start, request) = (self.starts[answer], &self.trace.requests[at]);
+        let (writes, is_dependent) =
+            (self.effects[at] != Effect::Read, !self.examples[start].is_empty());
+        let atom = slot.node.atom();
+        let is_endpoint = slot.part == Part::Path
+            && atom.is_some_and(|it| it.word.is_some() && it.look == Look::Word);
+        let is_side_effect = self.effects[start] != Effect::Read
+            && (!is_dependent || !writes || effect::is_chore(self.trace, start));
+        if is_endpoint || is_side_effect || effect::is_polling(&self.trace.requests[start]) {
+            return None;
+        }
+        let kin = seen.kin.get(slot.name).copied();
+        let is_new = self.first_sent.get(&seen.tag).is_none_or(|first| *first > answer);
+        let is_random =
+            atom.is_some_and(|it| matches!(it.look, Look::Uuid | Look::Id | Look::Opaque));
+        let is_number = atom.is_some_and(|it| matches!(it.look, Look::Digits | Look::Integer));
+        let is_named_id = names::is_id(&seen.name)
+            && !matches!(seen.look, Look::Boolean | Look::Null | Look::Empty);
+        // A small number may have been sent before as something else.
+        let is_id = (slot.part != Part::Header || kin.is_some() || is_random)
+            && (is_new
+                && (is_random
+                    || seen.is_telling && (is_named_id || kin == Some(Kinship::Related)))
+                || is_named_id && kin.is_some() && (is_new || is_number && !seen.is_telling));
+        let is_saved = writes && kin == Some(Kinship::Same) && slot.part == Part::Body;
+        let is_fixed_word = seen.is_hidden && seen.look == Look::Word;
+
+        match (is_dependent, &seen.row, self.named(seen)) {
+            (true, None, _) if is_saved && !is_fixed_word => Some((5, Pick::AsRecorded)),
+            (true, Some(row), _) if is_saved && row.of == 1 => Some((4, Pick::AsRecorded)),
+            (_, _, Some((example, place))) if *place != seen.place || seen.in_link.is_some() => {
+                let is_sent = self.trace.requests.iter().any(|it| it.examples().contains(&example));
+                let is_likely = is_new
+                    && slot.part != Part::Header
+                    && (kin.is_some() || is_named_id || seen.is_telling);
+                let is_chosen = if request.examples().contains(&example) {
+                    is_id && is_new
+                } else {
+                    is_id || is_likely && (!is_sent || is_dependent)
+                };
+                (is_saved || is_chosen).then_some((3, Pick::Named(example, place)))
+            }
+            (true, None, _) if is_id => Some((2, Pick::AsRecorded)),
+            (true, Some(_), _) if is_id && !self.is_idle_lookup(at, start) => {
+                Some((2, Pick::First))
+            }
+            (false, None, _) => {
+                let is_fresh =
+                    seen.is_hidden && seen.is_telling && !is_fixed_word && !seen.look.is_link()
+                        || names::is_digest(slot.name);
+                let is_whole = seen.is_telling && matches!(seen.look, Look::Array | Look::Object);
+                let is_own_id = is_id
+                    && is_new
+                    && (is_random || is_number && (seen.is_telling || !seen.is_hidden));
+                (is_saved && (is_fresh || is_whole) || is_own_id).then_some((1, Pick::AsRecorded))
+            }
+            _ => None,
+        }
+    }
+
+    /// A request that carries all of a list's examples itself did not need that list.
+    fn is_idle_lookup(&self, at: usize, list: usize) -> bool {
+        let own = self.trace.requests[at].examples();
+        self.examples[list].iter().all(|name| own.contains(name))
+    }
+}
