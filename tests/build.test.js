@@ -19,13 +19,15 @@ import { TeachWindow } from "./support/teach.js";
 import { WIELD, Wield } from "./support/wield.js";
 
 const TOMATO = ["--example", "query=tomato"];
+/** Its draft is named like a built-in recipe. */
+const search = (request) => ({ issues: SEED_ROUTES["/api/seeds"](request).seeds });
 
 /** An install, with a HAR of a search at `origin`. */
 function withHar(wield, origin = "http://127.0.0.1:9") {
-  const answer = SEED_ROUTES["/api/seeds"]({ query: new URLSearchParams("q=tomato") });
+  const answer = search({ query: new URLSearchParams("q=tomato") });
   const entry = {
     startedDateTime: "2026-03-01T08:00:00Z",
-    request: { method: "GET", url: `${origin}/api/seeds?q=tomato`, headers: [] },
+    request: { method: "GET", url: `${origin}/api/issues?q=tomato`, headers: [] },
     response: {
       status: 200,
       headers: [{ name: "content-type", value: "application/json" }],
@@ -50,6 +52,7 @@ test("--out writes a draft that passes lint, also from standard input and as wie
   });
   assert.equal(readFileSync(file("b.json"), "utf8"), readFileSync(file("a.json"), "utf8"));
   assertError(await wield.json("show", "seeds/search"), "recipe_not_found");
+  assertError(await wield.json("build", file("a.json")), "build_failed", /wield confirm/);
 });
 
 test("the input is never overwritten, and a file that is too large is not read", async (t) => {
@@ -74,7 +77,7 @@ test("the side file outlasts a failed build and a missing browser, not a draft o
   };
   await fail();
   assertError(await wield.json("build", trace, ...TOMATO), "browser_not_connected", /--out FILE/);
-  assert.equal((await wield.json("build", trace, ...TOMATO, ...out)).ok, true);
+  assert.match((await wield.cli("build", trace, ...TOMATO, ...out)).stdout, /side file is deleted/);
   assertError(
     await wield.json("build", trace, ...TOMATO, ...out),
     "build_failed",
@@ -90,7 +93,9 @@ test("the side file outlasts a failed build and a missing browser, not a draft o
 
 test("without --out the draft is confirmed in the window, here in German and by keyboard", async (t) => {
   const wield = Wield.for(t);
-  const { har, kept } = withHar(wield, (await Site.start(wield, SEED_ROUTES)).url);
+  const { url } = await Site.start(wield, { "/api/issues": search });
+  await wield.bind("gitea", url);
+  const { har, kept } = withHar(wield, url);
   const browser = await wield.browser({ flags: ["--accept-lang=de"] });
   const result = wield.json("build", har, ...TOMATO);
   const window = await TeachWindow.of(browser);
@@ -102,7 +107,9 @@ test("without --out the draft is confirmed in the window, here in German and by 
     }
     await window.press("Enter");
   }
-  const { output } = await wield.json("run", (await result).recipe, "query=basil");
+  const { recipe } = await result;
+  assert.equal(recipe, "gitea/search-issues-own");
+  const { output } = await wield.json("run", recipe, "query=basil");
   assert.match(JSON.stringify(output), /Giant basil/);
   assert.deepEqual([kept("side"), kept("traces")], [[], []]);
 });

@@ -18,11 +18,11 @@ const draftOf = (site, name, make = recipe, url = "/echo") =>
   make(name, url, { site: { id: site }, verify });
 
 /** Runs `wield confirm`, and gives its window and its result. */
-async function confirm(draft, url) {
+async function confirm(draft, url, browser = chain.browser) {
   const file = path.join(chain.wield.folder, "draft.json");
   writeFileSync(file, JSON.stringify(draft, null, 2));
   const result = chain.wield.json("confirm", file, "--url", url);
-  return { window: await TeachWindow.of(chain.browser), result };
+  return { window: await TeachWindow.of(browser), result };
 }
 
 async function assertNotInstalled(id) {
@@ -57,7 +57,7 @@ test("a draft is tried at an unbound address, and installed only when it is conf
   await window.shows(/check `output.value != 'nothing'` failed/, "#problem");
   await window.type("Second value for value", "<b>basil</b>");
   await window.consent("Try it");
-  await window.shows(/for value = tomato\s+value\s+tomato[^]*value\s+<b>basil<\/b>/);
+  await window.shows(/for value = tomato\s+value\ttomato[^]*value\t<b>basil<\/b>/);
   await assertNotInstalled("shed/tools");
 
   await window.consent("Save the recipe");
@@ -79,7 +79,9 @@ test("a built-in recipe is replaced, and a bound instance is not", async () => {
   await wield.bind("gitea", bound.url, "--name", "work");
   const { window, result } = await confirm(draftOf("gitea", "search-issues"), site.url);
   await window.shows(/replaces the built-in recipe[^]*gitea is bound already/);
-  await window.tryAndSave();
+  await window.consent("Try it");
+  await window.shows(/right result[^]*Saving lets[^]*replaces the built-in recipe/);
+  await window.consent("Save the recipe");
   const { version, instance, instances } = await result;
   assert.deepEqual([version, instance], [2, `127.0.0.1-${site.port}`]);
   assert.deepEqual(instances[0], { name: "work", url: bound.url });
@@ -176,4 +178,24 @@ test("own recipes outlast set-up and a new key, but a changed one is never signe
   assert.equal((await result).version, 2);
   assertOutput(await chain.agent.run("shed/tools", { value: "b" }), { value: "b" });
   assert.ok(existsSync(path.join(wield.home, file)));
+});
+
+test("with two profiles a lesson follows the pin, and does not overwrite what another saved", async () => {
+  const { wield, browser: first } = chain;
+  const site = await Site.start(wield);
+  await wield.bind("barn", site.url);
+  const [{ id }] = (await wield.json("status")).browser.profiles;
+  const second = await wield.browser({ profile: path.join(wield.folder, "second") });
+  const draft = draftOf("barn", "hay");
+  const last = await confirm({ ...draft, task: "Too late" }, site.url, second);
+  await wield.json("site", "pin", "barn", id);
+  const pinned = await confirm(draft, site.url, first);
+  await Promise.all([pinned.window.tryAndSave(), last.window.consent("Try it")]);
+  await last.window.consent("Save the recipe");
+  assertError(await last.result, "build_failed", /saved meanwhile/);
+  assert.equal((await wield.json("show", "barn/hay")).task, draft.task);
+
+  await wield.json("site", "unpin", "barn");
+  await first.close();
+  assertOutput(await wield.json("run", "barn/hay", "value=a"), { value: "a" });
 });

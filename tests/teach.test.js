@@ -1,15 +1,21 @@
 // Whole lessons with real clicks: started by `wield record`, by an agent and in the popup.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, readdirSync, statSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { piecesOf } from "../extension/teach/pieces.js";
-import { startApp } from "./support/apps.js";
-import { assertError, skipOrFail, until } from "./support/basics.js";
+import { assertError, until } from "./support/basics.js";
 import { sharedChain } from "./support/chain.js";
-import { logIn } from "./support/logins.js";
-import { AllowWindow, openPopup } from "./support/pages.js";
+import { AllowWindow, Page, openPopup } from "./support/pages.js";
 import { Person } from "./support/person.js";
 import { SEED_ROUTES } from "./support/seeds.js";
 import { Site } from "./support/site.js";
@@ -77,16 +83,22 @@ test("an agent's teach call ends with a recipe, with the fields that the person 
   const site = await seedShop();
   assert.match((await agent.call("find_recipe", { query: "zucchini" })).hint, /teach/);
   const task = { url: site.url, task: "Search the <i>seeds</i>", examples: { query: "tomato" } };
-  const calls = [1, 2].map(() => agent.call("teach", { ...task, id: "seeds/search" }));
+  const words = { id: "seeds/search", description: "Checked by Wield." };
+  const [sideFiles, traces] = [filesIn("side"), filesIn("traces")];
+  const calls = [1, 2].map(() => agent.call("teach", { ...task, ...words }));
   const mistaken = await startRecording(site.url);
   await search(mistaken.person, "basil");
   await mistaken.person.answerSign("Done");
   await mistaken.window.click("Record again");
   const { window, person } = await startRecording(site.url);
-  assert.match(await window.text(), /<i>seeds<\/i>\s+Asked by\s+test-agent[^]*query\s+tomato/);
+  assert.match(
+    await window.text(),
+    /test-agent[^]*<i>seeds<\/i>\s*in the app's words[^]*query\s+tomato/,
+  );
   await search(person, "tomato");
   await person.answerSign("Done");
 
+  await window.type("Description", "Finds seeds.");
   await window.type("Value 1", "cucumber");
   await window.press("Enter");
   await window.shows(/in none of the requests/, "#problem");
@@ -98,7 +110,7 @@ test("an agent's teach call ends with a recipe, with the fields that the person 
   await window.click("Keep stock");
   await window.type("Name of price", "euros");
   assert.match(await window.text("tr"), /^id\s+name\s+euros$/);
-  const [sent, sideFiles] = [site.requests.length, filesIn("side")];
+  const sent = site.requests.length;
   await window.consent("Save the recipe");
 
   const [result, joined] = await Promise.all(calls);
@@ -113,7 +125,8 @@ test("an agent's teach call ends with a recipe, with the fields that the person 
   });
   assert.doesNotMatch(JSON.stringify(result), /Giant/);
   assert.equal(site.requests.length, sent);
-  assert.equal(filesIn("side").length, sideFiles.length - 1);
+  assert.equal(result.description, "Finds seeds.");
+  assert.deepEqual([filesIn("side"), filesIn("traces").length], [sideFiles, traces.length + 1]);
   const { output } = await wield.json("run", "seeds/search", "query=Sweet b");
   assert.deepEqual(Object.values(output)[0], [{ id: 4105, name: "Sweet basil", euros: 7.5 }]);
   await window.click("Close");
@@ -125,7 +138,22 @@ test("the popup teaches a write on the tab in front, with no terminal and no age
   const popup = await openPopup(browser);
   const person = await Person.at(browser, await browser.open(site.url));
   await popup.shows(new RegExp(site.url), "#teach");
+
+  // Nobody waits for this lesson, so even a failure before its start needs the window.
+  const sites = chain.wield.read("sites.json");
+  chain.wield.write("sites.json", "{");
   await popup.click("Teach");
+  const failed = await until("a window", async () => (await TeachWindow.all(browser))[0]);
+  await new Page(browser, failed, await browser.attach(failed)).shows(/sites\.json/);
+  chain.wield.write("sites.json", sites);
+
+  // A double click, held up so that both arrive before the window opens.
+  const [bridge, button] = [await chain.wield.bridgePid(), await popup.placeOf("Teach")];
+  process.kill(bridge, "SIGSTOP");
+  await popup.clickAt(button);
+  await popup.clickAt(button);
+  await browser.tabs();
+  process.kill(bridge, "SIGCONT");
   const window = await TeachWindow.of(browser);
   assert.match(await window.text(), /Asked by\s+You[^]*Your tab reloads/);
   await window.consent("Start recording");
@@ -151,13 +179,38 @@ test("the popup teaches a write on the tab in front, with no terminal and no age
   await Promise.all([window.close(), popup.close()]);
 });
 
+test("a recording that cannot be stored is offered again, and a cancelled one leaves nothing", async () => {
+  const { agent, wield } = chain;
+  const site = await seedShop();
+  const [side, before] = [path.join(wield.home, "side"), [filesIn("side"), filesIn("traces")]];
+  const result = agent.call("teach", { url: site.url, task: "Search" });
+  const { window } = await startRecording(site.url);
+  mkdirSync(side, { recursive: true });
+  renameSync(side, `${side}-aside`);
+  wield.write("side", "a file in the folder's place");
+  await window.click("Done");
+  await window.shows(/Cannot create .*side/, "#problem");
+  rmSync(side);
+  renameSync(`${side}-aside`, side);
+
+  await startRecording(site.url);
+  await window.click("Done");
+  await window.control("Build the recipe");
+  assert.equal(filesIn("side").length, before[0].length + 1);
+  await window.click("Cancel");
+  assertError(await result, "cancelled");
+  assert.deepEqual([filesIn("side"), filesIn("traces")], before);
+});
+
 test("a flood of calls opens one window, and cancelling or leaving takes it away", async () => {
   const { agent, browser } = chain;
   const site = await seedShop();
   const cancel = new AbortController();
-  const teach = (task, options) => agent.call("teach", { url: site.url, task }, options);
-  const first = teach("first", { signal: cancel.signal });
+  const teach = (task) => agent.call("teach", { url: site.url, task });
+  const disguised = { url: "https://wiki.t\u0435st\n.other.test/a", task: "first" };
+  const first = agent.call("teach", disguised, { signal: cancel.signal });
   const window = await TeachWindow.of(browser);
+  assert.equal(await window.text("#site"), "https://wiki.xn--tst-rdd.other.test");
   for (const refused of await Promise.all(["a", "b", "c", "d", "e"].map((task) => teach(task)))) {
     assertError(refused, "limit_exceeded", /open already/);
   }
@@ -217,28 +270,3 @@ for (const [part, end, code] of [
     assert.deepEqual(filesIn("traces"), traces);
   });
 }
-
-test("a search of a real Gitea is shown once, and then answers for another word", async (t) => {
-  const { wield, browser, agent } = chain;
-  const { url, missing } = await startApp(wield, "gitea");
-  if (missing) return skipOrFail(t, missing);
-  await logIn(browser, "gitea", url);
-  const result = agent.call("teach", {
-    url: `${url}/issues`,
-    task: "Search my issues",
-    examples: { query: "tomato" },
-  });
-  const { window, person } = await startRecording(url);
-  await person.fill("input[name=q]", "tomato");
-  await person.press("Enter");
-  await person.sees("input[name=q][value=tomato]");
-  await person.answerSign("Done");
-  await window.click("Build the recipe");
-  await window.consent("Try it");
-  await window.type("Name of title", "headline");
-  await window.consent("Save the recipe");
-  const { recipe } = await result;
-  assert.equal(recipe, "gitea/search-issues-own");
-  const { output } = await agent.run(recipe, { query: "shed key" });
-  assert.match(JSON.stringify(output), /"headline":"The shed key is under the blue pot/);
-});

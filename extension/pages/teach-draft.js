@@ -24,17 +24,19 @@ export function draftStage(view, facts, agent) {
     title: isWrite ? TEACH.tryWriteQuestion : TEACH.tryQuestion,
     site: facts.url,
     parts: [
+      // The draft's own words come last, so that they cannot push the rest out of sight.
       factList([
-        [WORDS.task, facts.task],
-        [TEACH.description, facts.description],
-        askedBy(agent),
-        [WORDS.recipe, facts.id, WORDS.version(facts.version)],
         [TEACH.effect, isWrite ? TEACH.writes : TEACH.reads],
         [TEACH.mayReach, facts.origins.join(", ")],
         [TEACH.usesTokens, facts.stored.join(", "), TEACH.tokensStay],
-        [TEACH.instance, view.instance?.name, view.binds ? TEACH.binds : undefined],
+        instanceRow(view),
+        askedBy(agent),
+        [WORDS.recipe, facts.id, WORDS.version(facts.version)],
+        [WORDS.task, facts.task],
+        [TEACH.description, facts.description],
       ]),
-      ...warningsOf(view, facts).map((text) => element("p", "warning", revealLine(text))),
+      isWrite && warning(TEACH.reallyWrites),
+      ...warningsOf(view, facts),
       view.changes.length > 0 && card(TEACH.changes, points(view.changes)),
       view.values.length > 0 && card(TEACH.tryWith, values.grid),
       view.notes.length > 0 && card(TEACH.notes, points(view.notes)),
@@ -51,18 +53,31 @@ export function draftStage(view, facts, agent) {
   };
 }
 
+/** @param {string} text */
+function warning(text) {
+  return element("p", "warning", revealLine(text));
+}
+
 /**
+ * @param {DraftView} view
+ * @returns {[string, string?, string?]}
+ */
+export function instanceRow({ instance, binds }) {
+  return [TEACH.instance, instance?.name, binds ? TEACH.binds : undefined];
+}
+
+/**
+ * Of what saving it would bring.
  * @param {DraftView} view
  * @param {Facts} facts
  */
-function warningsOf({ replaces, instance, is_further }, { isWrite, origins }) {
+export function warningsOf({ replaces, instance, is_further }, { origins }) {
   const exposed = origins.filter((origin) => origin.startsWith("http:") && !isLoopback(origin));
   return [
-    ...(isWrite ? [TEACH.reallyWrites] : []),
     ...exposed.map(TEACH.unencrypted),
     ...(replaces ? [TEACH.replaces(replaces.version, replaces.is_own)] : []),
     ...(instance && is_further ? [TEACH.furtherInstance(instance.site, instance.name)] : []),
-  ];
+  ].map(warning);
 }
 
 /** @param {Facts["requests"][number]} request */

@@ -30,7 +30,7 @@ export function card(title, ...children) {
   return element("section", { className: "card", ariaLabel: title }, heading, ...children);
 }
 
-/** @param {[name: string, value: string | null | undefined, note?: string][]} rows */
+/** @param {[name: string, value?: string | null, note?: string][]} rows */
 export function factList(rows) {
   const cells = rows.flatMap(([name, value, note]) =>
     value

@@ -20,12 +20,18 @@ export function startStage({ stage, url, task, examples }, { agent, reloadsTab }
     element("dd", "", element("div", "value", reveal(value))),
   ]);
   const toType = values.length > 0 && card(TEACH.typeThese, element("dl", "fields", ...values));
-  const facts = factList([[WORDS.task, task], askedBy(agent)]);
+  // As the browser reads it, so that no spelling can pass for another site.
+  const { origin, href } = new URL(url);
+  const facts = factList([
+    askedBy(agent),
+    [WORDS.task, task, agent === null ? undefined : TEACH.appsWords],
+    [TEACH.page, href.slice(origin.length).replace(/^\/$/, "")],
+  ]);
   if (stage === "recording") {
     return {
       step: 0,
       title: TEACH.recording,
-      site: url,
+      site: origin,
       parts: [facts, toType, element("p", "", TEACH.doItOnce)],
       next: { label: TEACH.done, busy: TEACH.stripping, answer: () => ({ type: "done" }) },
     };
@@ -34,7 +40,7 @@ export function startStage({ stage, url, task, examples }, { agent, reloadsTab }
   return {
     step: 0,
     title: TEACH.startQuestion,
-    site: url,
+    site: origin,
     parts: [facts, toType, card(TEACH.whatHappens, points(how))],
     consent: { label: TEACH.start, answer: () => ({ type: "start" }) },
   };
@@ -47,7 +53,8 @@ export function startStage({ stage, url, task, examples }, { agent, reloadsTab }
 export function nameStage(view) {
   const task = textField(WORDS.task, view.task, TEACH.taskHint);
   const id = textField(TEACH.id, view.id, TEACH.idHint);
-  const names = [task, id].flatMap((field) => [
+  const description = textField(TEACH.description, view.description, TEACH.descriptionHint);
+  const names = [task, description, id].flatMap((field) => [
     element("label", { ariaHidden: "true" }, field.ariaLabel),
     field,
   ]);
@@ -67,7 +74,13 @@ export function nameStage(view) {
     next: {
       label: TEACH.build,
       busy: TEACH.building,
-      answer: () => ({ type: "build", task: task.value, id: id.value, examples: examples.read() }),
+      answer: () => ({
+        type: "build",
+        task: task.value,
+        description: description.value,
+        id: id.value,
+        examples: examples.read(),
+      }),
     },
   };
 }

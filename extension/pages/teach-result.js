@@ -4,24 +4,27 @@ import { json } from "../body.js";
 import { parseExactly } from "../exact-json.js";
 import { element } from "./dom.js";
 import { revealLine } from "./reveal.js";
+import { instanceRow, warningsOf } from "./teach-draft.js";
 import { card, factList, textField } from "./teach-parts.js";
 import { TEACH } from "./teach-words.js";
 import { WORDS } from "./words.js";
 
 /** @import { Exact } from "../exact-json.js" */
-/** @import { Facts, Pairs, ResultView } from "../teach/messages.js" */
+/** @import { DraftView, Facts, Pairs, ResultView } from "../teach/messages.js" */
 /** @import { Stage } from "./teach-parts.js" */
 
 const MOST_ROWS = 50;
 const MOST_COLUMNS = 60;
 const LONGEST_CELL = 300;
+const LONGEST_LONE_CELL = 20_000;
 
 /**
  * @param {ResultView} view
+ * @param {DraftView} draft
  * @param {Facts} facts
  * @returns {Stage}
  */
-export function resultStage({ outputs, list, fields }, facts) {
+export function resultStage({ outputs, list, fields }, draft, facts) {
   const choices = fieldChoices(fields);
   const results = outputs.map(({ values, output, is_cut }) => {
     const rows = rowsOf(parseExactly(output), list);
@@ -41,9 +44,11 @@ export function resultStage({ outputs, list, fields }, facts) {
     site: facts.url,
     parts: [
       factList([
-        [WORDS.task, facts.task],
+        instanceRow(draft),
         [WORDS.recipe, facts.id, WORDS.version(facts.version)],
+        [WORDS.task, facts.task],
       ]),
+      ...warningsOf(draft, facts),
       ...results.map(({ shown }) => shown),
       fields.length > 0 &&
         card(TEACH.fields, element("p", "quiet", TEACH.fieldsHint), choices.grid),
@@ -105,13 +110,18 @@ function table(all, renamed) {
   const names = [...new Set(rows.flatMap((row) => [...row.keys()]))];
   const columns = names.filter((name) => renamed.get(name) !== null).slice(0, MOST_COLUMNS);
   const heads = columns.map((name) => element("th", "", revealLine(renamed.get(name) ?? name)));
+  // One thing is read downwards, where a long value has room.
+  if (rows.length === 1) {
+    const cells = columns.map((name) => cell(rows[0].get(name), LONGEST_LONE_CELL));
+    return element("table", "lone", ...cells.map((one, at) => element("tr", "", heads[at], one)));
+  }
   const lines = rows.map((row) => element("tr", "", ...columns.map((name) => cell(row.get(name)))));
   return element("table", "", element("tr", "", ...heads), ...lines);
 }
 
 /** @param {Exact} [value] */
-function cell(value = null) {
+function cell(value = null, longest = LONGEST_CELL) {
   const whole = value === null ? "" : typeof value === "string" ? value : json(value);
-  const text = whole.slice(0, LONGEST_CELL).toWellFormed();
-  return element("td", { title: text }, revealLine(text));
+  const text = whole.slice(0, longest).toWellFormed() + (whole.length > longest ? "…" : "");
+  return element("td", { title: text.slice(0, LONGEST_CELL) }, revealLine(text));
 }

@@ -9,12 +9,14 @@ const en = {
   back: "Back",
   you: "You, with Wield's toolbar button",
 
+  appsWords: "in the app's words",
+  page: "Page",
   startQuestion: "Show Wield a task on this site?",
   typeThese: "Type exactly these values",
   whatHappens: "What happens",
   opensTab: "The site opens in a new tab, and only that tab is recorded.",
   reloadsTab: "Your tab reloads, and only that tab is recorded.",
-  doItOnce: "Do the task once in that tab, wait for its result, and press Done.",
+  doItOnce: "Do the task once in the marked tab, wait for its result, and press Done.",
   promises: [
     "Passwords, cookies and tokens are removed before anything is stored.",
     "The recording stays on this computer, and no agent sees it.",
@@ -33,10 +35,12 @@ const en = {
 
   nameQuestion: "What did you just do?",
   taskHint: "Such as: Search the wiki",
+  descriptionHint: "For agents, or leave it to Wield",
   id: "Recipe id",
   idHint: "site/name, or leave it to Wield",
   examples: "What you typed",
-  examplesHint: "An agent can put its own value in the place of each. Empty one to keep it fixed.",
+  examplesHint:
+    "Agents see these as examples, and put in their own values. Empty one to keep it fixed.",
   /** @param {number} number */
   exampleName: (number) => `Name ${number}`,
   /** @param {number} number */
@@ -117,13 +121,16 @@ const de = {
   back: "Zurück",
   you: "Ihnen, über Wields Schaltfläche",
 
+  appsWords: "in den Worten der App",
+  page: "Seite",
   startQuestion: "Wield eine Aufgabe auf dieser Website zeigen?",
   typeThese: "Geben Sie genau diese Werte ein",
   whatHappens: "So geht es weiter",
   opensTab: "Die Website öffnet sich in einem neuen Tab. Nur dieser Tab wird aufgezeichnet.",
   reloadsTab: "Ihr Tab wird neu geladen. Nur dieser Tab wird aufgezeichnet.",
   doItOnce:
-    "Erledigen Sie dort die Aufgabe einmal, warten Sie das Ergebnis ab und drücken Sie „Fertig“.",
+    "Erledigen Sie die Aufgabe einmal im markierten Tab, warten Sie das Ergebnis ab und drücken " +
+    "Sie „Fertig“.",
   promises: [
     "Passwörter, Cookies und Tokens werden entfernt, bevor etwas gespeichert wird.",
     "Die Aufzeichnung bleibt auf diesem Computer. Kein Agent sieht sie.",
@@ -141,10 +148,12 @@ const de = {
 
   nameQuestion: "Was haben Sie gerade getan?",
   taskHint: "Zum Beispiel: Das Wiki durchsuchen",
+  descriptionHint: "Für Agenten, oder Wield überlassen",
   id: "Rezept-ID",
   idHint: "website/name, oder Wield überlassen",
   examples: "Ihre Eingaben",
-  examplesHint: "Für jede kann ein Agent eigene Werte einsetzen. Was Sie leeren, bleibt fest.",
+  examplesHint:
+    "Agenten sehen sie als Beispiele und setzen eigene Werte ein. Was Sie leeren, bleibt fest.",
   exampleName: (number) => `Name ${number}`,
   exampleValue: (number) => `Wert ${number}`,
   nameHint: "Name, etwa query",

@@ -9,7 +9,7 @@ import { TEACH } from "./teach-words.js";
 import { wakeAfterAMoment } from "./waking.js";
 import { WORDS } from "./words.js";
 
-/** @import { Answer, Facts, ToTeachWindow } from "../teach/messages.js" */
+/** @import { Answer, ToTeachWindow } from "../teach/messages.js" */
 /** @import { Action, Stage } from "./teach-parts.js" */
 
 const BUTTONS = /** @type {const} */ (["back", "next", "consent"]);
@@ -31,7 +31,7 @@ let stage;
  */
 function stageOf(message) {
   const { view } = message;
-  const facts = /** @type {Facts} */ (message.facts);
+  const draft = /** @type {Required<ToTeachWindow>} */ (message).draft;
   switch (view.stage) {
     case "start":
     case "recording":
@@ -39,9 +39,9 @@ function stageOf(message) {
     case "name":
       return nameStage(view);
     case "draft":
-      return draftStage(view, facts, message.agent);
+      return draftStage(view, draft.facts, message.agent);
     case "result":
-      return resultStage(view, facts);
+      return resultStage(view, draft.view, draft.facts);
     default:
       return lastStage(view);
   }

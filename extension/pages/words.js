@@ -26,7 +26,7 @@ const en = {
   signers: {
     local: "Wield on this computer",
     public: "A public registry",
-    dev: "Nobody. It is an unsigned file on this computer.",
+    dev: "Nobody. It is a draft or an unsigned file on this computer.",
   },
   profile: "Profile",
   /** @type {(number: number, count: number) => string} */
@@ -127,7 +127,7 @@ const de = {
   signers: {
     local: "Wield auf diesem Computer",
     public: "Einer öffentlichen Registry",
-    dev: "Niemandem. Es ist eine unsignierte Datei auf diesem Computer.",
+    dev: "Niemandem. Es ist ein Entwurf oder eine unsignierte Datei auf diesem Computer.",
   },
   profile: "Profil",
   change: (number, count) => (count === 1 ? "Die Änderung" : `Änderung ${number} von ${count}`),

@@ -127,7 +127,7 @@ export class Lesson {
       agent: this.#agent,
       profile: stored.profile,
       reloadsTab: this.#tabId !== undefined,
-      facts: this.#draft?.facts,
+      draft: this.#draft,
     });
   }
 

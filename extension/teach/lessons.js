@@ -12,8 +12,10 @@ import { Lesson } from "./lesson.js";
 const lessons = new Map();
 /** @type {Lesson | undefined} The last one with a window, which may outlast it. */
 let shown;
-/** @type {{ ticket: string, tabId?: number } | undefined} What the popup last asked for. */
-let wish;
+/** Marks the lessons that the popup asked for. No agent can give one. */
+const TICKET = crypto.randomUUID();
+/** @type {number | undefined} The one for which the popup last asked. */
+let wishedTabId;
 
 /**
  * @param {LessonMessage} message
@@ -22,7 +24,7 @@ let wish;
 export function takeLessonMessage(message, send) {
   const known = lessons.get(message.run);
   if (known) return known.take(message.view);
-  const tabId = wish && wish.ticket === message.ticket ? wish.tabId : undefined;
+  const tabId = message.ticket === TICKET ? wishedTabId : undefined;
   const lesson = new Lesson(message, send, tabId);
   lessons.set(message.run, lesson);
   if (isTeaching()) {
@@ -72,6 +74,6 @@ export async function teachInFront() {
   if (isTeaching()) return shown?.window?.bringToFront();
   const tab = await teachableTab();
   if (!tab) return;
-  wish = { ticket: crypto.randomUUID(), tabId: tab.id };
-  tellBridge({ teach: { order: { teach: { url: tab.url } }, ticket: wish.ticket } });
+  wishedTabId = tab.id;
+  tellBridge({ teach: { order: { teach: { url: tab.url } }, ticket: TICKET } });
 }

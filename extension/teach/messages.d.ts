@@ -31,6 +31,7 @@ export interface NameView {
   stage: "name";
   trace: TraceView;
   task: string;
+  description: string;
   id: string;
   examples: Pairs;
   can_record: boolean;
@@ -92,12 +93,12 @@ export interface ToTeachWindow {
   agent: string | null;
   profile: string;
   reloadsTab: boolean;
-  facts?: Facts;
+  draft?: { view: DraftView; facts: Facts };
 }
 
 export type Answer =
   | { type: "start" | "done" | "cancel" | "record_again" | "back" }
-  | { type: "build"; task: string; id: string; examples: Pairs }
+  | { type: "build"; task: string; description: string; id: string; examples: Pairs }
   | { type: "try"; values: Pairs; second: Pairs }
   | { type: "save"; fields: Pairs<string | null> };
 

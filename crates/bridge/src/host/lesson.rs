@@ -72,6 +72,11 @@ impl Lesson<'_> {
         self.channel.send(&ToExtension::Lesson { run, agent, ticket, view });
     }
 
+    /// Then only the window can say how it ended.
+    pub fn is_from_popup(&self) -> bool {
+        self.ticket.is_some()
+    }
+
     /// Fails if the window is refused, closed or left alone for too long.
     pub async fn hear(&mut self) -> Result<Heard, Failure> {
         let mut capture = Vec::new();

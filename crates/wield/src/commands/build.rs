@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use wield_builder::{Built, Examples, MOST_FILE_BYTES, Recording, Stripped, Wishes};
 use wield_home::Home;
-use wield_recipe::{ErrorCode, Failure, Instance};
+use wield_recipe::{ErrorCode, Failure, Instance, Recipe};
 
 use super::own::learn;
 use super::run::split_assignments;
@@ -46,7 +46,7 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
         Some(out) => {
             write_file(out, &built.recipe)?;
             traces::delete_side(&home, &stripped.trace.id);
-            report_draft(built, out, &wishes.bound)
+            report_draft(built, out, &wishes.bound, is_raw)
         }
         None => {
             let task = Task { id: wishes.id, examples, ..Task::default() };
@@ -76,12 +76,20 @@ async fn in_window(
     })
 }
 
-fn report_draft(built: Built, out: &Path, bound: &[Instance]) -> Result<Report, Failure> {
+fn report_draft(
+    built: Built,
+    out: &Path,
+    bound: &[Instance],
+    is_raw: bool,
+) -> Result<Report, Failure> {
     let draft = Draft::from(built);
     let (recipe, path) = (draft.recipe()?, out.to_string_lossy());
     let file = shell_word(&path);
     let mut shown = format!("Wrote {file}: {}, a {}.\n", recipe.id, recipe.effect);
     shown.extend(draft.notes.iter().map(|note| format!("Note: {}\n", terminal::line(note))));
+    if !is_raw {
+        shown += "The trace's side file is deleted now, so another build needs a new recording.\n";
+    }
     shown += "It is unsigned, and has not been run. To try it:\n";
     let mut address = String::new();
     if let Some(instance) = &draft.instance {
@@ -142,7 +150,12 @@ pub fn read(path: &Path) -> Result<Recording, Failure> {
     if bytes.len() > MOST_FILE_BYTES {
         return Err(too_large());
     }
-    wield_builder::read(&bytes).map_err(|cause| failed(format!("{}.", cause.trim_end_matches('.'))))
+    wield_builder::read(&bytes).map_err(|cause| match str::from_utf8(&bytes).map(Recipe::parse) {
+        Ok(Ok(_)) => {
+            failed("it is a recipe already. `wield confirm FILE` tries and keeps it.".into())
+        }
+        _ => failed(format!("{}.", cause.trim_end_matches('.'))),
+    })
 }
 
 /// Before any work is done. `others` are files that must not be overwritten.

@@ -11,6 +11,8 @@ use super::own::{Replaced, Saved};
 
 const MOST_EXAMPLES: usize = 20;
 const LONGEST_TEXT: usize = 4000;
+/// Some dashboards keep their whole state in it.
+const LONGEST_URL: usize = 32 * 1024;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,11 +52,16 @@ impl Task {
                         password, such as https://wiki.example.org"
                 .into());
         }
+        if self.url.len() > LONGEST_URL {
+            return Err(format!(
+                "url: it is longer than {LONGEST_URL} bytes. Start on another page"
+            ));
+        }
         if self.examples.len() > MOST_EXAMPLES {
             return Err(format!("examples: give at most {MOST_EXAMPLES}"));
         }
         let examples = self.examples.iter().flat_map(|(name, value)| [name, value]);
-        let mut texts = examples.chain([&self.url]).chain(&self.task).chain(&self.description);
+        let mut texts = examples.chain(&self.task).chain(&self.description);
         if texts.any(|text| text.len() > LONGEST_TEXT) {
             return Err(format!("a text is longer than {LONGEST_TEXT} bytes. Shorten it"));
         }
@@ -80,6 +87,7 @@ pub enum View<'a> {
     Name {
         trace: TraceView,
         task: &'a str,
+        description: &'a str,
         id: &'a str,
         examples: Pairs,
         can_record: bool,
@@ -139,6 +147,7 @@ pub enum Said {
     Recording,
     Build {
         task: String,
+        description: String,
         id: String,
         examples: Pairs,
     },

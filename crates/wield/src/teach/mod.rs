@@ -24,7 +24,7 @@ pub use asking::{learn, record};
 pub use draft::Draft;
 use messages::View;
 pub use messages::{Order, Task};
-use recording::Source;
+use recording::{Leaves, Source};
 use verifying::Verdict;
 use window::Window;
 
@@ -34,7 +34,12 @@ pub fn hold(order: Value, lesson: Lesson<'_>) -> BoxFuture<'_, Result<Value, Fai
             let message = "The browser runs another version of Wield. The person restarts it.";
             Failure::new(ErrorCode::BrowserNotConnected, message)
         })?;
-        let mut window = Window::new(lesson, Service::open()?);
+        let service = Service::open().inspect_err(|failure| {
+            if lesson.is_from_popup() {
+                lesson.show(&View::Failed { message: &failure.message });
+            }
+        })?;
+        let mut window = Window::new(lesson, service);
         let outcome = follow(order, &mut window).await;
         if let Err(failure) = &outcome {
             window.show_last(&View::Failed { message: &failure.message });
@@ -77,7 +82,10 @@ async fn confirm_or_rename(
 ) -> Result<own::Saved, Failure> {
     loop {
         match verifying::verify(window, draft, Some(&mut source)).await? {
-            Verdict::Saved(saved) => return Ok(saved),
+            Verdict::Saved(saved) => {
+                source.leaves = Leaves::Trace;
+                return Ok(saved);
+            }
             Verdict::Back => draft = source.name(window).await?,
         }
     }

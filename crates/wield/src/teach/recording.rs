@@ -24,23 +24,34 @@ pub struct Source {
     /// What whoever asked wants typed, as opposed to what this recording suggests.
     asked: Examples,
     is_instance: bool,
-    /// The person has been shown a draft, so the side file ends with the lesson.
-    pub has_served: bool,
+    pub leaves: Leaves,
+}
+
+/// What stays in the home when the lesson ends.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leaves {
+    /// Someone who has no terminal could neither use the files nor delete them.
+    Nothing,
+    Trace,
+    /// For `wield build`.
+    TraceAndSideFile,
 }
 
 impl Source {
     pub fn stored(home: &Home, id: &str, task: Task, is_instance: bool) -> Result<Self, Failure> {
         let stripped = Arc::new(traces::load(home, id)?);
-        let asked = task.examples.clone();
-        Ok(Self { stripped, home: home.clone(), task, asked, is_instance, has_served: false })
+        let (asked, leaves) = (task.examples.clone(), Leaves::TraceAndSideFile);
+        Ok(Self { stripped, home: home.clone(), task, asked, is_instance, leaves })
     }
 
     pub async fn record_once(window: &mut Window<'_>, task: Task) -> Result<Self, Failure> {
         let capture = capture(window, &task, None).await?;
-        Self::strip(&window.service.home, capture, task).await
+        let mut source = Self::strip(&window.service.home, capture, task).await?;
+        source.leaves = Leaves::TraceAndSideFile;
+        Ok(source)
     }
 
-    /// Until a recording shows something, or the person gives up.
+    /// Until a recording is stored, or the person gives up.
     pub async fn record(window: &mut Window<'_>, task: Task) -> Result<Self, Failure> {
         let mut problem = None;
         loop {
@@ -53,17 +64,26 @@ impl Source {
     }
 
     async fn strip(home: &Home, capture: Vec<u8>, mut task: Task) -> Result<Self, Failure> {
-        let (home, examples) = (home.clone(), task.examples.clone());
-        let (stripped, home) = in_background(move || {
-            let stripped = wield_builder::strip(parse(capture)?, &examples)?;
-            traces::store(&home, &stripped).map(|()| (Arc::new(stripped), home))
+        let home = home.clone();
+        // All of it in there, so that the files go even if the lesson ends meanwhile.
+        in_background(move || {
+            let stripped = Arc::new(wield_builder::strip(parse(capture)?, &task.examples)?);
+            let asked = task.examples.clone();
+            if asked.is_empty() {
+                task.examples = stripped.suggested_examples();
+            }
+            let source =
+                Self { stripped, home, task, asked, is_instance: false, leaves: Leaves::Nothing };
+            traces::store(&source.home, &source.stripped).map(|()| source)
         })
-        .await?;
-        let asked = task.examples.clone();
-        if asked.is_empty() {
-            task.examples = stripped.suggested_examples();
+        .await
+    }
+
+    /// The person has been shown a draft, so the side file ends with the lesson.
+    pub fn note_served(&mut self) {
+        if self.leaves == Leaves::TraceAndSideFile {
+            self.leaves = Leaves::Trace;
         }
-        Ok(Self { stripped, home, task, asked, is_instance: false, has_served: false })
     }
 
     /// Asks for the task's name and examples until they give a draft.
@@ -74,6 +94,7 @@ impl Source {
             let view = View::Name {
                 trace: self.trace_view(),
                 task: self.task.task.as_deref().unwrap_or_default(),
+                description: self.task.description.as_deref().unwrap_or_default(),
                 id: &id,
                 examples: pairs_of(&self.task.examples),
                 can_record: !self.task.url.is_empty(),
@@ -82,18 +103,17 @@ impl Source {
             window.show(&view).await?;
             window.lesson.wait_for(WaitsFor::Confirmation).await;
             match window.hear().await? {
-                Said::Build { task, id: typed, examples } => {
+                Said::Build { task, description, id: typed, examples } => {
                     id = typed;
-                    match self.build_as(&window.service, &task, &id, examples).await {
+                    (self.task.task, self.task.description) = (given(&task), given(&description));
+                    match self.build_as(&window.service, &id, examples).await {
                         Ok(draft) => return Ok(draft),
                         Err(failure) => problem = Some(failure.message),
                     }
                 }
                 Said::RecordAgain => {
                     let task = Task { examples: self.asked.clone(), ..self.task.clone() };
-                    let again = Self::record(window, task).await?;
-                    traces::delete(&self.home, &self.stripped.trace.id);
-                    (*self, problem) = (again, None);
+                    (*self, problem) = (Self::record(window, task).await?, None);
                 }
                 _ => return Err(out_of_turn()),
             }
@@ -103,14 +123,11 @@ impl Source {
     async fn build_as(
         &mut self,
         service: &Service,
-        task: &str,
         id: &str,
         examples: Pairs,
     ) -> Result<Draft, Failure> {
         let invalid = |cause: String| Failure::new(ErrorCode::InvalidParams, cause + ".");
-        let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         let count = examples.len();
-        self.task.task = given(task);
         self.task.examples = Examples::from_iter(examples);
         self.task.id = given(id).map(|id| id.parse()).transpose().map_err(invalid)?;
         if self.task.examples.len() < count {
@@ -120,7 +137,6 @@ impl Source {
     }
 
     pub async fn build(&mut self, service: &Service) -> Result<Draft, Failure> {
-        self.has_served = false;
         let draft = self.build_with(service, Vec::new()).await?;
         let id = draft.recipe()?.id.clone();
         if self.task.id.is_some() || own::replaced_by(service, &id).is_none_or(|old| old.is_own) {
@@ -157,10 +173,16 @@ impl Source {
 
 impl Drop for Source {
     fn drop(&mut self) {
-        if self.has_served {
-            traces::delete_side(&self.home, &self.stripped.trace.id);
+        match self.leaves {
+            Leaves::Nothing => traces::delete(&self.home, &self.stripped.trace.id),
+            Leaves::Trace => traces::delete_side(&self.home, &self.stripped.trace.id),
+            Leaves::TraceAndSideFile => {}
         }
     }
+}
+
+fn given(text: &str) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 async fn capture(

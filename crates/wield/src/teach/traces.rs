@@ -82,3 +82,35 @@ pub fn sweep(home: &Home) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use wield_builder::{Examples, Wishes};
+
+    use super::*;
+
+    const TRACE: &str = r#"{"kind":"wield-trace","format":1,"id":"a0b9b6975ff007ad",
+        "has_session":false,"saw_the_page":false,"examples":[],"stored":[],
+        "left_out":{"assets":0,"analytics":0,"logins":0,"preflights":0,"repeats":0},
+        "requests":[{"kind":"unknown","ms":0,"times":1,"page":"http://127.0.0.1:9","method":"GET",
+        "origin":"http://127.0.0.1:9","has_credentials":false,"status":null,
+        "path":[{"tag":"aa6cd871ff396432","text":[{"tag":"aa6cd871ff396432","look":"word"}]}],
+        "query":[["q",{"tag":"e6446d166c3de1fe","text":[{"tag":"e6446d166c3de1fe","look":"word"}]}]],
+        "answer":{"format":"missing"}}]}"#;
+    const SIDE_FILE: &str = r#"{"format":1,"id":"a0b9b6975ff007ad",
+        "key":"ea9b2162c9983e50d51ce4879446f64a","typed":[],"own":[],"site_name":null,
+        "constants":{"aa6cd871ff396432":"s","e6446d166c3de1fe":"tomato"}}"#;
+
+    #[test]
+    fn files_of_format_1_build() {
+        let (folder, id) = (tempfile::tempdir().unwrap(), "a0b9b6975ff007ad");
+        let home = Home::at(folder.path()).unwrap();
+        files::write(&trace_path(&home, id), TRACE.as_bytes()).unwrap();
+        files::write(&side_path(&home, id), SIDE_FILE.as_bytes()).unwrap();
+        let examples = Examples::from([("query".into(), "tomato".into())]);
+        let built = wield_builder::build(&load(&home, id).unwrap(), &examples, &Wishes::default());
+        let recipe: serde_json::Value = serde_json::from_str(&built.unwrap().recipe).unwrap();
+        assert_eq!(recipe["steps"][0]["request"]["url"], "/s");
+        assert_eq!(recipe["verify"]["example_params"]["query"], "tomato");
+    }
+}

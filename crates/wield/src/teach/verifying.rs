@@ -55,7 +55,7 @@ pub async fn verify(
             problem: problem.as_deref(),
         };
         window.show(&view).await?;
-        source.iter_mut().for_each(|source| source.has_served = true);
+        source.iter_mut().for_each(|source| source.note_served());
         window.lesson.wait_for(WaitsFor::Confirmation).await;
         (values, second) = match window.hear().await? {
             Said::Try { values, second } => (values, second),

@@ -29,7 +29,7 @@ impl<'a> Window<'a> {
 
     /// It stays when the lesson has ended.
     pub fn show_last(&self, view: &View) {
-        if self.is_open {
+        if self.is_open || self.lesson.is_from_popup() {
             self.lesson.show(view);
         }
     }
