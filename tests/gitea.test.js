@@ -3,6 +3,8 @@ import { test } from "node:test";
 import { startApp } from "./support/apps.js";
 import { assertError, assertOutput, skipOrFail, until } from "./support/basics.js";
 import { logIn } from "./support/logins.js";
+import { Person } from "./support/person.js";
+import { TeachWindow } from "./support/teach.js";
 import { WIELD, Wield } from "./support/wield.js";
 
 const ID = "gitea/search-issues";
@@ -88,6 +90,23 @@ test("an agent searches a person's Gitea", async (t) => {
     assert.deepEqual(rest, expected);
     assert.ok(size > title.length && Date.now() - Date.parse(time) < 600_000);
     assert.doesNotMatch(wield.read("logs/site.jsonl"), /shed|i_like_gitea|csrf/i);
+  });
+
+  await t.test("a search that is shown once answers for another word", async () => {
+    const examples = { query: "tomato" };
+    const result = agent.call("teach", { url: `${url}/issues`, task: "Search issues", examples });
+    const window = await TeachWindow.of(browser);
+    const person = await Person.atRecorded(browser, url, () => window.consent("Start recording"));
+    await person.fill("input[name=q]", "tomato");
+    await person.press("Enter");
+    await person.sees("input[name=q][value=tomato]");
+    await person.answerSign("Done");
+    await window.click("Build the recipe");
+    await window.consent("Try it");
+    await window.type("Name of title", "headline");
+    await window.consent("Save the recipe");
+    const { output } = await agent.run((await result).recipe, { query: "shed key" });
+    assert.match(JSON.stringify(output), new RegExp(`"headline":"${title}`));
   });
 
   await t.test("the login lasts when wield browser is stopped and started again", async () => {

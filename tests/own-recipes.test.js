@@ -109,6 +109,12 @@ test("a write is tried only through the Allow window", async () => {
   await window.consent("Try it for real");
   await (await AllowWindow.of(chain.browser)).deny();
   await window.shows(/denied the write/, "#problem");
+  assert.deepEqual(site.writes(), []);
+
+  await window.type("value", "nothing");
+  await window.consent("Try it for real");
+  await (await AllowWindow.of(chain.browser)).allow();
+  await window.shows(/failed.*The change was sent/, "#problem");
 
   // Closing the lesson takes its question away.
   await window.consent("Try it for real");
@@ -116,14 +122,15 @@ test("a write is tried only through the Allow window", async () => {
   await window.close();
   await allow.gone();
   assertError(await result, "cancelled", /closed the teaching window/);
-  assert.deepEqual(site.writes(), []);
+  assert.equal(site.writes().length, 1);
   await assertNotInstalled("desk/note");
 });
 
 test("the socket can open the window, and can neither answer in it nor use its grant", async () => {
   const { wield, browser } = chain;
   const site = await Site.start(wield);
-  const text = JSON.stringify(draftOf("loft", "boxes"));
+  const output = { schema: { type: "object" }, value: "{rows: [steps.get], beside: 'them'}" };
+  const text = JSON.stringify({ ...draftOf("loft", "boxes"), output });
   const instance = { site: "loft", name: "default", url: site.url };
   const socket = await connectToBridge(wield);
   socket.send({ type: "hello", protocol: 3 });
@@ -141,7 +148,7 @@ test("the socket can open the window, and can neither answer in it nor use its g
   });
   assert.equal((await socket.take(({ id }) => id === 2)).error.code, "site_not_added");
   answer.end('{"value": "private"}');
-  await window.shows(/private/, "table");
+  await window.shows(/value\tprivate\s+beside\tthem/);
   socket.send({ type: "save", id: 1, fields: [] });
   await socket.take(({ type }) => type === "goodbye");
   await window.closed;

@@ -27,10 +27,14 @@ const LONGEST_LONE_CELL = 20_000;
 export function resultStage({ outputs, list, fields }, draft, facts) {
   const choices = fieldChoices(fields);
   const results = outputs.map(({ values, output, is_cut }) => {
-    const rows = rowsOf(parseExactly(output), list);
+    const { rows, rest } = rowsOf(parseExactly(output), list, fields.length === 0);
     const title = TEACH.resultFor(rows.length, is_cut, values.length > 0);
     const box = element("div", { className: "rows", tabIndex: 0, role: "group", ariaLabel: title });
-    const shown = card(title, box);
+    const shown = card(
+      title,
+      box,
+      rest.size > 0 && element("div", "rows", table([rest], new Map())),
+    );
     const given = values.map(([name, value]) => `${name} = ${value.slice(0, LONGEST_CELL)}`);
     shown.firstElementChild?.append(revealLine(given.join(", ")));
     return { shown, draw: () => box.replaceChildren(table(rows, new Map(choices.read()))) };
@@ -89,16 +93,22 @@ function fieldChoices(fields) {
 }
 
 /**
+ * Agents get the `rest` of the output too, so the person sees it.
  * @param {Exact} output
  * @param {string | null} list
- * @returns {Map<string, Exact>[]}
+ * @param {boolean} mayGuess
+ * @returns {{ rows: Map<string, Exact>[], rest: Map<string, Exact> }}
  */
-function rowsOf(output, list) {
+function rowsOf(output, list, mayGuess) {
   const members = output instanceof Map ? output : new Map([["", output]]);
-  const isRows = (/** @type {Exact} */ value) => Array.isArray(value) && value[0] instanceof Map;
-  const rows = list === null ? [...members.values()].find(isRows) : members.get(list);
-  if (!Array.isArray(rows)) return [members];
-  return rows.map((row) => (row instanceof Map ? row : new Map([[list ?? "", row]])));
+  const guess = [...members].find(([, value]) => Array.isArray(value) && value[0] instanceof Map);
+  const name = list ?? (mayGuess ? guess?.[0] : undefined);
+  const rows = name === undefined ? undefined : members.get(name);
+  if (name === undefined || !Array.isArray(rows)) return { rows: [members], rest: new Map() };
+  return {
+    rows: rows.map((row) => (row instanceof Map ? row : new Map([[name, row]]))),
+    rest: new Map([...members].filter(([other]) => other !== name)),
+  };
 }
 
 /**

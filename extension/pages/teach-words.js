@@ -96,7 +96,7 @@ const en = {
   resultFor: (count, isCut, hasValues) =>
     `${count}${isCut ? "+" : ""} ${count === 1 ? "result" : "results"}${hasValues ? " for " : ""}`,
   fields: "Fields",
-  fieldsHint: "Agents get only the ticked ones, under these names.",
+  fieldsHint: "Of these, agents get only the ticked ones, under these names.",
   /** @param {string} name */
   fieldName: (name) => `Name of ${name}`,
   /** @param {string} name */
@@ -203,7 +203,7 @@ const de = {
   resultFor: (count, isCut, hasValues) =>
     `${count}${isCut ? "+" : ""} ${count === 1 ? "Ergebnis" : "Ergebnisse"}${hasValues ? " für " : ""}`,
   fields: "Felder",
-  fieldsHint: "Agenten erhalten nur die angehakten, unter diesen Namen.",
+  fieldsHint: "Agenten erhalten davon nur die angehakten, unter diesen Namen.",
   fieldName: (name) => `Name von ${name}`,
   keepField: (name) => `${name} behalten`,
   saveNote: "Danach können Ihre Agenten es ausführen.",

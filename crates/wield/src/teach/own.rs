@@ -100,3 +100,30 @@ pub(super) async fn save(
     wield_catalog::relist(home, key, &embedded::recipes(), &lock)?;
     Ok(Saved { id, version, instance })
 }
+
+#[cfg(test)]
+mod tests {
+    use wield_home::{Home, files};
+    use wield_recipe::Recipe;
+
+    use super::*;
+
+    const NOTE: &str = r#"{"format":1,"verified":{"at":"2026-03-01T08:00:00Z","instance":"work",
+        "params":{"query":"tomato"},"shape":{"format":1,"key":[1,2,3,4],"unread_tokens":{},
+        "groups":{"search.rows":{"rows":3,"fields":{"search.rows.id":{"place":7,"kind":"number",
+        "names":[{"spelled":7,"meant":[7]}],"present":3,"rows":3,"tags":[8,9,10]}}}}}}}"#;
+
+    #[test]
+    fn a_note_of_format_1_opens() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        let recipe = Recipe::parse(embedded::recipes()[0]).unwrap();
+        let path = own::path(&home, &recipe.id, recipe.version.get()).with_extension("verified");
+        files::write(&path, NOTE.as_bytes()).unwrap();
+        let note: Verified = own::note(&home, &recipe).unwrap().unwrap();
+        assert_eq!(note.instance.as_deref(), Some("work"));
+        assert_eq!(note.params["query"], "tomato");
+        let shape = serde_json::to_value(note.shape).unwrap();
+        assert_eq!(shape["groups"]["search.rows"]["fields"]["search.rows.id"]["tags"][2], 10);
+    }
+}

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use wield_bridge::{Job, Trace};
 use wield_engine::{Exchange, Progress, Run, cut, verify};
+use wield_recipe::format::Effect;
 use wield_recipe::text::shorten;
 use wield_recipe::{ErrorCode, Failure, Recipe, Target};
 use wield_trust::{Context, Scope};
@@ -40,7 +41,13 @@ impl Trial {
         job.pacing = window.service.catalog().pacing_of(recipe.id.site());
         let (ran, exchanges) = window.lesson.try_draft(job, target.clone()).await;
         let mut output = ran?.output;
-        check(recipe, target, &params, &output, at)?;
+        check(recipe, target, &params, &output, at).map_err(|mut failure| {
+            if recipe.effect == Effect::Write {
+                failure.message +=
+                    " The change was sent, so look at the site before you try again.";
+            }
+            failure
+        })?;
         let is_cut = !cut::to_fit(&mut output, MOST_SHOWN_BYTES).is_empty();
         Ok(Self { params, exchanges, at, shown: output.to_string(), is_cut })
     }
