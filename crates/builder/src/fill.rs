@@ -2,15 +2,12 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use wield_recipe::text::shorten;
 use wield_recipe::{Failure, Instance, Recipe, Severity};
 
+use crate::draft::Draft;
 use crate::draft::site::is_at;
-use crate::draft::words::listed;
-use crate::draft::{Constant, Draft};
-use crate::look::Look;
 use crate::placeholder::{self, As};
-use crate::{Built, SideFile, Wishes, layout, names};
+use crate::{Built, SideFile, Wishes, layout, names, notes};
 
 /// What a path may hold as it is.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
@@ -29,10 +26,6 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'*')
     .remove(b'(')
     .remove(b')');
-const PERSONAL_NAMES: &str = "user username account customer owner author member tenant org email \
-    mail phone address street zip postcode postal city lat lon lng latitude longitude iban device \
-    firstname lastname birthday strasse plz ort";
-const MOST_POINTED_OUT: usize = 12;
 
 pub fn fill(draft: Draft, side: &SideFile, wishes: &Wishes) -> Result<Built, Failure> {
     let mut recipe = filled(&draft.recipe, side);
@@ -49,10 +42,10 @@ pub fn fill(draft: Draft, side: &SideFile, wishes: &Wishes) -> Result<Built, Fai
         return Err(crate::build_failed(message));
     }
     let plain = |text: &String| {
-        placeholder::replace(text, |_, tag| word(side.constant(&tag).unwrap_or_default()))
+        placeholder::replace(text, |way, tag| written(way, side.constant(&tag).unwrap_or_default()))
     };
     let mut notes: Vec<String> = draft.notes.iter().map(plain).collect();
-    notes.extend(pointed_out(&draft.constants, side));
+    notes.extend(notes::on_constants(&draft.constants, side));
     Ok(Built {
         recipe: text,
         instance,
@@ -86,13 +79,14 @@ fn written(way: As, constant: &str) -> String {
         As::Quoted if !constant.contains(['\'', '\\']) => format!("'{constant}'"),
         As::Quoted => format!("`{}`", Value::from(constant).to_string().replace('`', "\\u0060")),
         As::Word => word(constant),
+        As::Words => names::plural(&word(constant)),
         As::Json | As::Plain => constant.to_owned(),
     }
 }
 
 fn word(constant: &str) -> String {
-    Some(names::snake(&names::joined(constant)))
-        .filter(|it| !it.is_empty())
+    Some(names::singular(&names::snake(&names::joined(constant))))
+        .filter(|it| it.len() > 2)
         .unwrap_or_else(|| "item".to_owned())
 }
 
@@ -124,60 +118,4 @@ fn instance(recipe: &mut Value, draft: &Draft, wishes: &Wishes) -> Option<Instan
         (instance.name, instance.url) = (bound.name.clone(), bound.url.clone());
     }
     Some(instance)
-}
-
-fn pointed_out(constants: &[Constant], side: &SideFile) -> Vec<String> {
-    let (mut personal, mut typed) = (Vec::new(), Vec::new());
-    for constant in constants {
-        let Some(value) = side.constant(&constant.tag).filter(|it| !it.is_empty()) else {
-            continue;
-        };
-        let place = if constant.part_of_path {
-            "in the path".to_owned()
-        } else {
-            format!("as `{}`", placeholder::replace(&constant.name, |_, _| "…".to_owned()))
-        };
-        let shown = format!("{:?} {place}", shorten(value, 60));
-        let list = match side.typed.iter().any(|(_, text)| text == value) {
-            true => &mut typed,
-            false if is_personal(constant, value, side) => &mut personal,
-            false => continue,
-        };
-        list.extend(Some(shown).filter(|it| !list.contains(it)));
-    }
-    let note = |mut values: Vec<String>, write: fn(String) -> String| {
-        let more = values.len().saturating_sub(MOST_POINTED_OUT);
-        values.truncate(MOST_POINTED_OUT);
-        values.extend((more > 0).then(|| format!("{more} more")));
-        (!values.is_empty()).then(|| write(listed(&values)))
-    };
-    let typed = note(typed, |values| {
-        format!(
-            "You typed or picked {values}, which the recipe now always sends. Give it as \
-                 an example to make it a param."
-        )
-    });
-    let personal = note(personal, |values| {
-        format!(
-            "The recipe always sends what may be your own ids or addresses: {values}. \
-                 Check them before you share it, or give them as examples."
-        )
-    });
-    typed.into_iter().chain(personal).collect()
-}
-
-fn is_personal(constant: &Constant, value: &str, side: &SideFile) -> bool {
-    let is_nothing = names::is_in("0 -1 true false null all none me", value);
-    let is_number = matches!(constant.look, Look::Digits | Look::Integer);
-    let has_address =
-        value.split([' ', ',', '"', '<', '>']).any(|word| Look::of_text(word) == Look::Email);
-    let is_version = value.len() <= 4 && value.starts_with('v');
-    side.own.contains(&constant.tag)
-        || has_address
-        || matches!(constant.look, Look::Uuid)
-        || constant.look == Look::Id && !names::is_digest(&constant.name)
-        || constant.part_of_path && !is_version && !value.contains('.') && value.len() > 1
-        || !is_nothing
-            && (names::says(&constant.name, PERSONAL_NAMES)
-                || is_number && (names::is_id(&constant.name) || value.len() >= 6))
 }

@@ -13,6 +13,7 @@ mod layout;
 mod look;
 mod mark;
 mod names;
+mod notes;
 mod outline;
 mod placeholder;
 pub mod repair;

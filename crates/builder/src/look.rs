@@ -45,6 +45,8 @@ pub(crate) enum Look {
     Uuid,
     /// It looks random, and its name says that it is no secret.
     Id,
+    /// Its bytes were no UTF-8.
+    Garbled,
     GraphqlQuery,
     GraphqlMutation,
     /// It looks random, and may be a secret. The side file lacks it.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use wield_hosts::secret_names;
 
-use crate::look;
+use crate::{look, placeholder};
 
 static VOCABULARY: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     let lines = include_str!("vocabulary.txt").lines().filter(|line| !line.starts_with('#'));
@@ -23,7 +23,7 @@ pub(crate) const QUERY_WORDS: &str =
     "q s query search term keyword filter needle contains like srsearch suche suchbegriff";
 const ID_WORDS: &str = "id ids uuid guid uid key slug number no nr num code ref pk iid sku handle";
 const PAGING: &str = "page pagenumber pagenum pageindex pageno paged p pg currentpage offset skip \
-    start startat startindex from limit size perpage pagesize take count rows first last max top \
+    start startat startindex from limit size perpage pagesize take count length rows first last max top \
     maxresults num n seite";
 
 /// Whether `word` is among the blank-separated words of `list`.
@@ -99,9 +99,9 @@ pub(crate) fn singular(word: &str) -> String {
 pub(crate) fn plural(word: &str) -> String {
     match word.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
         _ if word.ends_with('s') || is_in("people media data", word) => word.to_owned(),
-        _ if crate::placeholder::is_in(word) => word.to_owned(),
+        _ if placeholder::is_in(word) => word.replace("⟦word:", "⟦words:"),
         Some(stem) => format!("{stem}ies"),
-        None if word.ends_with("ch") || word.ends_with('x') => format!("{word}es"),
+        None if ["ch", "sh", "x"].iter().any(|it| word.ends_with(it)) => format!("{word}es"),
         None => format!("{word}s"),
     }
 }
@@ -134,14 +134,19 @@ pub(crate) fn is_plain(name: &str) -> bool {
 
 /// Its value is a secret, whatever it looks like.
 pub(crate) fn is_secret(name: &str) -> bool {
-    secret_names::is_secret(name) || is_password(name) || ends_in(name, "sectok otp totp cvv cvc")
+    secret_names::is_secret(name)
+        || is_password(name)
+        || ends_in(name, "sectok otp totp cvv cvc ssn iban")
+        || ["securityanswer", "cardnumber", "creditcard", "ccnumber"]
+            .iter()
+            .any(|it| joined(name).ends_with(it))
 }
 
 /// Its value is a secret unless it is short or a word.
 pub(crate) fn may_be_secret(name: &str) -> bool {
     !secret_names::is_cursor(name)
         && !says(name, "idempotency")
-        && ends_in(name, "key auth session sess sig signature sid ticket tok hmac")
+        && ends_in(name, "key access auth session sess sig signature sid ticket tok hmac")
 }
 
 pub(crate) fn is_password(name: &str) -> bool {
@@ -160,6 +165,7 @@ pub(crate) fn is_id(name: &str) -> bool {
 /// It names a version of something, so its random look hides nothing.
 pub(crate) fn is_digest(name: &str) -> bool {
     ends_in(name, "hash sha sha256 version build rev revision etag checksum")
+        && !says(name, "user login")
 }
 
 pub(crate) fn is_paging(name: &str) -> bool {

@@ -19,17 +19,19 @@ pub(crate) enum As {
     Json,
     /// Text as it is.
     Plain,
-    /// A lower-case word in a name.
+    /// A lower-case noun in a name, in the singular and in the plural.
     Word,
+    Words,
 }
 
-const WAYS: [(As, &str); 6] = [
+const WAYS: [(As, &str); 7] = [
     (As::Text, "text"),
     (As::Segment, "segment"),
     (As::Quoted, "quoted"),
     (As::Json, "json"),
     (As::Plain, "plain"),
     (As::Word, "word"),
+    (As::Words, "words"),
 ];
 
 static PLACEHOLDER: LazyLock<Regex> =

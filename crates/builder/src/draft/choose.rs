@@ -2,34 +2,43 @@
 
 use wield_recipe::format::Method;
 
+use super::chores;
 use super::effect::{self, Effect};
 use super::flow::{Flow, Pick, is_ok};
-use super::paging;
+use super::{paging, writes};
 use crate::capture::Kind;
 use crate::names::{self, QUERY_WORDS};
 use crate::trace::{Answer, Example, Format, List, Request, Trace};
 
 /// A longer pause between two requests is the person's doing.
 const PAUSE_MS: u64 = 1000;
+/// The last ones count.
+const MOST_CANDIDATES: usize = 300;
 
 pub(super) struct Task {
     /// Its answer is the result.
     pub main: usize,
-    /// Empty for a read, and else ends with `main`.
+    /// Empty for a read.
     pub writes: Vec<usize>,
-    /// How many other writes depend on an example.
-    pub other_writes: usize,
+    /// Those that are left out, though they look like no chore of the page's.
+    pub other_writes: Vec<usize>,
     /// The request for the second page, if the person turned to it.
     pub second_page: Option<usize>,
 }
 
+impl Task {
+    pub fn ends_with_a_write(&self) -> bool {
+        self.writes.last() == Some(&self.main)
+    }
+}
+
 pub(super) fn task(flow: &Flow) -> Option<Task> {
     let trace = flow.trace;
+    // A cURL command has no answer.
+    let is_unanswered = trace.requests.iter().all(|it| it.status.is_none());
     let is_usable = |at: &usize| {
         let request = &trace.requests[*at];
         let is_wanted = request.kind != Kind::Asset || !request.examples().is_empty();
-        // A cURL command has no answer.
-        let is_unanswered = trace.requests.iter().all(|it| it.status.is_none());
         is_wanted
             && !flow.is_redirected_to(*at)
             && !flow.is_detour(*at)
@@ -40,13 +49,14 @@ pub(super) fn task(flow: &Flow) -> Option<Task> {
         usable.iter().partition(|at| flow.effects[**at] == Effect::Read);
     let turns = turns(trace);
     let best_read = best_read(flow, &reads, &turns);
-    let dependent = writes
-        .iter()
-        .filter(|at| !flow.examples[**at].is_empty() && !effect::is_chore(trace, **at))
-        .count();
-    let writes = meant_writes(flow, &writes, best_read, &turns);
-    let other_writes = dependent.saturating_sub(writes.len());
-    if let Some(main) = writes.last().copied() {
+    let (writes, other_writes) = writes::meant(flow, &writes, best_read, &turns);
+    if let Some(last) = writes.last().copied() {
+        // Some searches are started by one request, and answered to the next.
+        let brings_hits = |at: &usize| {
+            flow.sources[*at].iter().any(|source| source.request == last)
+                && finds(flow, *at, trace.examples.iter())
+        };
+        let main = best_read.filter(brings_hits).unwrap_or(last);
         return Some(Task { main, writes, other_writes, second_page: None });
     }
     let best = best_read?;
@@ -84,73 +94,6 @@ fn turns(trace: &Trace) -> Vec<usize> {
     trace.requests.iter().map(turn_of).collect()
 }
 
-fn meant_writes(
-    flow: &Flow,
-    writes: &[usize],
-    best_read: Option<usize>,
-    turns: &[usize],
-) -> Vec<usize> {
-    let trace = flow.trace;
-    let is_plausible = |at: &usize| match trace.examples.is_empty() {
-        true => (!trace.saw_the_page || turns[*at] > 0) && trace.requests[*at].times < 3,
-        false => !flow.examples[*at].is_empty(),
-    };
-    let (chores, mut meant): (Vec<usize>, Vec<usize>) =
-        writes.iter().copied().filter(is_plausible).partition(|at| {
-            effect::is_chore(trace, *at) || follows_a_read(flow, *at, best_read, turns)
-        });
-    // A calendar's events are no analytics.
-    let is_explained = |at: &usize| match trace.examples.is_empty() {
-        true => best_read.is_some() || !meant.is_empty(),
-        false => flow.examples[*at].iter().all(|name| {
-            let is_read = best_read.is_some_and(|read| flow.examples[read].contains(name));
-            is_read || meant.iter().any(|write| flow.examples[*write].contains(name))
-        }),
-    };
-    let unexplained = chores.iter().copied().rfind(|at| !is_explained(at));
-    meant.extend(unexplained);
-    meant.sort_unstable();
-    if trace.examples.is_empty() {
-        let last_turn = meant.last().map(|at| turns[*at]);
-        meant.retain(|at| Some(turns[*at]) == last_turn);
-    }
-    // Of a text that the page kept saving, the last counts.
-    let is_outdated = |at: usize| {
-        let (request, mut later) = (&trace.requests[at], meant.iter().filter(|other| **other > at));
-        later.any(|other| {
-            is_same_endpoint(request, &trace.requests[*other])
-                && flow.examples[at].is_subset(&flow.examples[*other])
-                && effect::verbs(request) == effect::verbs(&trace.requests[*other])
-        })
-    };
-    // Such as dropping a draft once the text is saved.
-    let is_tidying = |at: usize| {
-        let is_part_of = |other: &usize| {
-            flow.examples[at].len() < flow.examples[*other].len()
-                && flow.examples[at].is_subset(&flow.examples[*other])
-        };
-        meant.iter().any(|other| is_part_of(other) && turns[*other] == turns[at])
-    };
-    meant.iter().copied().filter(|at| !is_outdated(*at) && !is_tidying(*at)).collect()
-}
-
-/// The page sent it by itself once it had loaded something, and it says nothing of the person's.
-fn follows_a_read(flow: &Flow, at: usize, read: Option<usize>, turns: &[usize]) -> bool {
-    let request = &flow.trace.requests[at];
-    let says_nothing = request.body.is_none()
-        && request.method == Method::Post
-        && !effect::names_a_change(request);
-    flow.trace.saw_the_page
-        && says_nothing
-        && read.is_some_and(|read| read < at && turns[read] == turns[at])
-}
-
-fn is_same_endpoint(a: &Request, b: &Request) -> bool {
-    let tags =
-        |request: &Request| request.path.iter().map(|node| node.tag.clone()).collect::<Vec<_>>();
-    (a.method, &a.origin) == (b.method, &b.origin) && tags(a) == tags(b)
-}
-
 fn is_repeat(a: &Request, b: &Request) -> bool {
     a.origin == b.origin
         && a.leaves().iter().map(|it| &it.node.tag).eq(b.leaves().iter().map(|it| &it.node.tag))
@@ -167,12 +110,13 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
         trace.examples.iter().map(worth).sum::<usize>()
     };
     let most = reads.iter().map(|at| covered(*at)).max()?;
-    let fitting: Vec<usize> = reads.iter().copied().filter(|at| covered(*at) == most).collect();
+    let mut fitting: Vec<usize> = reads.iter().copied().filter(|at| covered(*at) == most).collect();
+    fitting.drain(..fitting.len().saturating_sub(MOST_CANDIDATES));
     let is_again = |at: usize| {
         let is_earlier = |it: &usize| {
             turns[*it] < turns[at] && is_repeat(&trace.requests[*it], &trace.requests[at])
         };
-        trace.requests[at].kind != Kind::Page && reads.iter().any(is_earlier)
+        trace.requests[at].kind != Kind::Page && fitting.iter().any(is_earlier)
     };
     let is_news = |at: &&usize| {
         richness(trace.answer_to(**at)) > if trace.examples.is_empty() { 10 } else { 3 }
@@ -182,9 +126,7 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
     let score = |at: &usize| {
         let (request, answer) = (&trace.requests[*at], trace.answer_to(*at));
         let searched = trace.examples.iter().filter(|it| is_search(flow, *at, it));
-        let finds = searched
-            .clone()
-            .any(|it| answer.lists.iter().any(|list| !list.is_aside && held(list, it) >= 50));
+        let finds = finds(flow, *at, searched.clone());
         let echoes = trace
             .examples
             .iter()
@@ -192,21 +134,21 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
         let bonuses = [
             (finds, 200),
             (echoes && searched.count() == 0, 30),
-            (builds_on_a_lookup(flow, *at, reads), 250),
+            (builds_on_a_lookup(flow, *at, &fitting), 250),
             (Some(turns[*at]) == last_turn && is_news(&at), 110),
             (
                 answer.format == Format::Json,
                 if answer.lists.is_empty() && trace.examples.is_empty() { 0 } else { 25 },
             ),
-            (effect::only_suggests(request), -220),
-            (effect::is_chore(trace, *at), -60),
-            (effect::is_polling(request) || request.times > 2 && trace.examples.is_empty(), -150),
+            (chores::only_suggests(request), -220),
+            (chores::is_chore(trace, *at), -60),
+            (chores::is_polling(request) || request.times > 2 && trace.examples.is_empty(), -150),
             (request.origin != request.page && trace.examples.is_empty(), -60),
         ];
         richness(answer)
             + bonuses.iter().filter(|(holds, _)| *holds).map(|(_, worth)| worth).sum::<i32>()
     };
-    fitting.into_iter().max_by_key(score).filter(|_| most > 0 || trace.examples.is_empty())
+    fitting.iter().copied().max_by_key(score).filter(|_| most > 0 || trace.examples.is_empty())
 }
 
 /// From 0 to 100.
@@ -271,4 +213,14 @@ pub(super) fn filtered_list<'a>(answer: &'a Answer, example: &Example) -> Option
         .iter()
         .filter(|list| list.rows > 1 && !list.is_aside && held(list, example) > 0);
     lists.rev().max_by_key(|list| list.share)
+}
+
+/// Most rows of one of its lists have one of these examples.
+pub(super) fn finds<'a>(
+    flow: &Flow,
+    at: usize,
+    mut examples: impl Iterator<Item = &'a Example>,
+) -> bool {
+    let lists = || flow.trace.answer_to(at).lists.iter().filter(|list| !list.is_aside);
+    examples.any(|it| lists().any(|list| held(list, it) >= 50))
 }

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use super::effect::{self, Effect};
+use super::chores;
+use super::effect::Effect;
 use super::flow::{Flow, Pick, Source, Span};
 use super::request::Writer;
 use crate::names;
@@ -71,7 +72,7 @@ fn namesakes<'a>(
 ) -> Vec<(usize, &'a Sighting)> {
     let is_read = |answer: usize| {
         flow.effects[flow.start_of(answer)] == Effect::Read
-            && !effect::is_polling(&flow.trace.requests[answer])
+            && !chores::is_polling(&flow.trace.requests[answer])
     };
     let seen = flow.seen_before(at, &node.tag);
     seen.filter(|(answer, seen)| seen.kin.get(name) == Some(&Kinship::Same) && is_read(*answer))
@@ -80,8 +81,11 @@ fn namesakes<'a>(
 
 /// The member by which an element is known.
 fn identity(element: &Node) -> Option<(&str, &Node)> {
-    let ids = element.members().iter().filter(|(name, _)| names::is_id(name) || name == "name");
-    let shortest = ids.min_by_key(|(name, _)| name.len());
+    let ids = element
+        .members()
+        .iter()
+        .filter(|(name, _)| names::is_id(name) || names::is_in("name title text", name));
+    let shortest = ids.min_by_key(|(name, _)| (!names::is_id(name), name.len()));
     shortest
         .filter(|(name, _)| names::is_identifier(name))
         .map(|(name, node)| (name.as_str(), node))
@@ -130,7 +134,12 @@ impl Writer<'_, '_> {
                 each.replace("params.", "$params.")
             ),
         };
-        if added.is_empty() { kept } else { format!("[{kept}, [{}]][]", added.join(", ")) }
+        let is_first_new = elements.first().is_some_and(Node::holds_example) && each == "@";
+        match added.join(", ") {
+            added if added.is_empty() => kept,
+            added if is_first_new => format!("[[{added}], {kept}][]"),
+            added => format!("[{kept}, [{added}]][]"),
+        }
     }
 
     /// The members that hold an example, or else those that differ from what was read.

@@ -1,6 +1,7 @@
 //! Drafts a recipe from a trace alone, so that it can run anywhere. Constants stay placeholders.
 
 mod choose;
+mod chores;
 mod effect;
 mod expect;
 mod fields;
@@ -16,6 +17,7 @@ mod request;
 pub(crate) mod site;
 mod steps;
 pub(crate) mod words;
+mod writes;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -52,6 +54,8 @@ pub(crate) struct Constant {
     pub part_of_path: bool,
     pub tag: Tag,
     pub look: Look,
+    /// It is in the body of a write to something that a param names.
+    pub overwrites: bool,
 }
 
 /// `trace` has its examples marked.
@@ -61,7 +65,7 @@ pub fn draft(trace: &Trace, wishes: &Wishes) -> Result<Draft, Failure> {
     let site = Site::of(&trace.requests[task.main], wishes);
     let words = Words::of(&flow, &task);
 
-    let mut steps = Steps::new(&flow, &site);
+    let mut steps = Steps::new(&flow, &site, !task.writes.is_empty());
     for at in task.writes.iter().chain([&task.main]) {
         steps.step(*at);
     }
@@ -85,13 +89,7 @@ pub fn draft(trace: &Trace, wishes: &Wishes) -> Result<Draft, Failure> {
         )));
     }
 
-    if task.other_writes > 0 {
-        let count = task.other_writes;
-        steps.note(format!(
-            "The page also sent {count} more of what may be writes, which look like its own \
-             housekeeping and are left out. Check on the site that the task is done whole."
-        ));
-    }
+    obstacles::warn(&mut steps, &task);
 
     let mut origins = vec![site.origin.clone()];
     for at in steps.all.keys().flat_map(|at| [*at, trace.landing(*at)]) {

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use super::choose::Task;
 use super::flow::{Flow, is_ok};
 use super::steps::Steps;
 use super::words::listed;
-use crate::trace::{Format, Trace};
+use crate::trace::{Example, Format, Trace};
 
 pub(super) fn no_task(flow: &Flow) -> String {
     let trace = flow.trace;
@@ -62,7 +63,36 @@ pub(super) fn unused_example(steps: &Steps, output: &Value) -> Option<String> {
     Some(format!("{} {why}", seen(trace)))
 }
 
+/// Notes what may make a recipe that was built a wrong one.
+pub(super) fn warn(steps: &mut Steps, task: &Task) {
+    let trace = steps.flow.trace;
+    let left_out = task.other_writes.iter().filter(|at| !steps.all.contains_key(at));
+    let left_out: Vec<String> =
+        left_out.map(|at| trace.requests[*at].method.to_string()).take(8).collect();
+    if !left_out.is_empty() {
+        steps.note(format!(
+            "The recipe leaves out what may be writes ({}), since they look like no part of the \
+             task. If one is, give a value that it carried as an example.",
+            left_out.join(", ")
+        ));
+    }
+    for Example { name, .. } in trace.examples.iter().filter(|it| it.is_ambiguous) {
+        steps.note(format!(
+            "The example `{name}` fits a request in more than one way, and the first was taken. \
+             Check it, or record the task with a value that is easier to recognise."
+        ));
+    }
+}
+
 fn not_found(trace: &Trace, examples: &[String]) -> String {
+    if trace.left_out.logins > 0 && trace.requests.iter().all(|it| it.body.is_none()) {
+        return format!(
+            "The example {} is in none of the requests. One with a password field counts as a \
+             login and is dropped, and no recipe can send it. If the task was another, give each \
+             value exactly as you typed or picked it.",
+            listed(examples)
+        );
+    }
     let lacks_answers =
         trace.requests.iter().all(|it| matches!(it.answer.format, Format::Missing | Format::Empty));
     format!(

@@ -5,12 +5,13 @@ use wield_hosts::secret_names;
 use super::readers::Readers;
 use crate::look::Look;
 use crate::names;
-use crate::trace::{Answer, Field, List, Part, Place, Request, Slot};
+use crate::trace::{Answer, Field, LinkText, List, Part, Place, Request, Slot};
 
 pub(super) const MOST_PAGES: usize = 5;
 const NUMBERS: &str = "page pagenumber pagenum pageindex pageno paged p pg currentpage seite";
 const OFFSETS: &str = "offset skip start startat startindex from";
-const SIZES: &str = "limit size perpage pagesize take count rows first max top maxresults num n";
+const SIZES: &str =
+    "limit size perpage pagesize take count rows length first max top maxresults num n";
 
 pub(super) struct Paging {
     pub part: Part,
@@ -18,6 +19,13 @@ pub(super) struct Paging {
     /// The expressions for that member's value, and for `paginate.next`.
     pub value: String,
     pub next: String,
+}
+
+impl Paging {
+    /// It goes on until a page is not full, and some sites give their last page again.
+    pub fn may_repeat(&self) -> bool {
+        self.next.starts_with("length(") && !self.next.contains("&&")
+    }
 }
 
 /// Whether two requests differ only in which page they ask for.
@@ -99,7 +107,23 @@ impl Pages<'_> {
 
     fn by_link(&self, readers: &mut Readers) -> Option<Paging> {
         let link = self.answer.next_link.as_ref()?;
-        let mut next = format!("current.{}", readers.add("next", &link.place));
+        let mut next = match &link.text {
+            None => format!("current.{}", readers.add("next", &link.place)),
+            Some(text) => {
+                let links = readers.add_list("page_links", &link.place, None);
+                readers.add_column(&links, "text", &Place::element("", None));
+                readers.add_column(&links, "url", &Place::element("", Some("href")));
+                match text {
+                    LinkText::Holds(word) => {
+                        format!("current.{links}[?contains(lower(text), '{word}')].url | [0]")
+                    }
+                    LinkText::PageNumber => format!(
+                        "let $next = to_string(add(page.number, `1`)) in \
+                         current.{links}[?text == $next].url | [0]"
+                    ),
+                }
+            }
+        };
         if matches!(link.place, Place::Header(_)) {
             next = format!(r#"regex_extract({next}, '<([^>]*)>; *rel="next"')"#);
         }
@@ -216,7 +240,12 @@ impl Pages<'_> {
         let size =
             size.map(|size| format!("`{size}`")).or_else(|| Some(number("page_size", stated?)));
         let rows = format!("length(current.{} || `[]`)", self.rows);
-        match (size, total(self.answer)) {
+        // A `count` may be that of this page alone.
+        match (
+            size,
+            total(self.answer)
+                .filter(|it| !names::ends_in(&it.name, "count") || names::says(&it.name, "total")),
+        ) {
             (Some(size), Some(total)) => {
                 Some(format!("multiply(page.number, {size}) < {}", number("total", total)))
             }
@@ -259,7 +288,8 @@ pub(super) fn total(answer: &Answer) -> Option<&Field> {
             .filter(|it| is_count(it) && !names::says(&it.name, "page totalpages time ms"))
     };
     let is_total = |field: &&Field| names::says(&field.name, "total totalhits totalcount");
-    counts()
-        .find(is_total)
+    let filtered = counts().find(|it| names::says(&it.name, "filtered"));
+    filtered
+        .or_else(|| counts().find(is_total))
         .or_else(|| counts().find(|it| names::ends_in(&it.name, "count found hits")))
 }

@@ -63,6 +63,7 @@ pub(super) fn expression(trace: &Trace, used: &Use) -> (String, Kind) {
             Encoding::Json => format!("to_json({text})"),
             Encoding::InsideJson if kind != Kind::String => text,
             Encoding::InsideJson => format!(r#"regex_extract(to_json({text}), '^"(.*)"$')"#),
+            Encoding::DoubledQuotes => format!(r#"replace({text}, `"'"`, `"''"`)"#),
             Encoding::Base64 => format!("base64({text})"),
         };
         (encoded, Kind::String)

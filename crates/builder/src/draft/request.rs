@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use wield_recipe::format::Method;
 
 use super::Constant;
-use super::effect::Effect;
+use super::effect::{self, Effect};
 use super::flow::Span;
 use super::paging::Paging;
 use super::params::{self, Kind};
@@ -189,6 +189,11 @@ impl Writer<'_, '_> {
         let pieces = slot.node.pieces().iter().map(|piece| match piece {
             Piece::Example(used) => Some(hole(&params::expression(self.steps.flow.trace, used).0)),
             Piece::Atom(atom) if atom.look.is_withheld() => self.secret(slot, atom),
+            Piece::Atom(atom)
+                if let Some(source) = self.steps.flow.text_before(self.at, slot, atom) =>
+            {
+                Some(hole(&format!("{} || ''", self.steps.take(source, slot.name))))
+            }
             Piece::Atom(atom) => {
                 Some(match fresh(self.steps.flow.effects[self.at], slot.name, atom) {
                     Some((expression, _)) => hole(&expression),
@@ -265,15 +270,36 @@ impl Writer<'_, '_> {
             });
         let is_endpoint = slot.part == Part::Path && (atom.word.is_some() || is_base || is_route);
         let name = if slot.part == Part::Path { String::new() } else { slot.name.to_owned() };
+        let is_setting = atom.word.is_some()
+            || matches!(atom.look, Look::GraphqlQuery | Look::GraphqlMutation)
+            || slot.name == "operationName";
+        let overwrites = slot.part == Part::Body && !is_setting && self.changes_a_named_thing();
+        if atom.look == Look::Garbled {
+            self.stop("has text in another encoding than UTF-8, which a recipe cannot send");
+        }
         if !is_endpoint {
             self.steps.constants.push(Constant {
                 name,
                 part_of_path: slot.part == Part::Path,
                 tag: atom.tag.clone(),
                 look: atom.look.clone(),
+                overwrites,
             });
         }
         placeholder::write(way, &atom.tag)
+    }
+
+    fn changes_a_named_thing(&self) -> bool {
+        let (flow, request) = (self.steps.flow, &self.steps.flow.trace.requests[self.at]);
+        let is_named = request
+            .path
+            .iter()
+            .any(|node| node.holds_example() || flow.source_of(self.at, node).is_some());
+        let replaces = matches!(request.method, Method::Put | Method::Patch)
+            || effect::says(request, "edit update save change");
+        flow.effects[self.at] != Effect::Read
+            && replaces
+            && (is_named || flow.examples[self.at].len() > 1)
     }
 
     fn stop(&mut self, why: &str) {

@@ -17,6 +17,8 @@ use crate::trace::{Atom, LinkPart, Place};
 pub(super) struct Steps<'a> {
     pub flow: &'a Flow<'a>,
     pub site: &'a Site,
+    /// Whether the task changes something.
+    pub writes: bool,
     /// By the position of their requests.
     pub all: BTreeMap<usize, Step>,
     pub tokens: IndexMap<String, Value>,
@@ -38,9 +40,9 @@ pub(super) struct Step {
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(flow: &'a Flow<'a>, site: &'a Site) -> Self {
+    pub fn new(flow: &'a Flow<'a>, site: &'a Site, writes: bool) -> Self {
         let (all, tokens, constants, notes, findings, obstacle) = Default::default();
-        Self { flow, site, all, tokens, constants, notes, findings, obstacle }
+        Self { flow, site, writes, all, tokens, constants, notes, findings, obstacle }
     }
 
     /// Makes the request at this position a step, if it is none yet.
@@ -100,47 +102,55 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// The expression for the row that the person picked. Its step fails if there is none.
+    /// The expression for the row that the person picked. Its step fails if there is none, and
+    /// before a write also if there are several.
     fn row(&mut self, source: Source, list: &str) -> String {
-        let searched = self.flow.examples[source.request].clone();
-        let index = source.sighting.row.as_ref().map_or(0, |row| row.index);
+        let (searched, writes) = (&self.flow.examples[source.request], self.writes);
+        let (index, of) = source.sighting.row.as_ref().map_or((0, 0), |row| (row.index, row.of));
         let step = self.step(source.request);
-        let (example, pick) = match source.pick {
+        let (example, fitting) = match source.pick {
             Pick::Named(example, place) => {
                 let label = step.readers.add_column(list, label_name(place), place);
-                let named = format!("ROWS[?lower(to_string({label})) == $wanted] | [0]");
-                // What a search for it found first is the next best thing, but not to write to.
-                let pick = if searched.contains(example) {
-                    format!("({named}) || ROWS[0]")
-                } else {
-                    named
-                };
+                let named = format!("ROWS[?lower(to_string({label})) == $wanted]");
+                // What a search for it found first is the next best thing to read.
+                let or_first = if searched.contains(example) && !writes { " || ROWS" } else { "" };
                 (
-                    Some(example),
-                    format!("(let $wanted = lower(to_string(params.{example})) in {pick})"),
+                    example,
+                    format!(
+                        "(let $wanted = lower(to_string(params.{example})) in {named}{or_first})"
+                    ),
                 )
             }
-            Pick::First => (searched.first().copied(), "ROWS[0]".to_owned()),
-            Pick::AsRecorded => (None, format!("ROWS[{index}]")),
+            Pick::First => (searched.first().copied().unwrap_or_default(), "ROWS".to_owned()),
+            Pick::AsRecorded => return format!("steps.{}.{list}[{index}]", step.id),
         };
-        if let Some(example) = example {
-            let check = pick.replace("ROWS", &format!("current.{list}"));
-            step.expect.insert("check".to_owned(), format!("{check} != `null`").into());
-            step.expect.insert(
-                "message".to_owned(),
-                format!("'Nothing was found for the param {example}'").into(),
-            );
-        }
-        let (id, expression) =
-            (step.id.clone(), pick.replace("ROWS", &format!("steps.{}.{list}", step.id)));
-        if source.pick == Pick::First && index > 0 {
-            self.note(format!(
-                "You picked result {} of step `{id}`. The recipe takes the first, so give a \
-                 value that finds only the one you mean.",
+        let now = fitting.replace("ROWS", &format!("current.{list}"));
+        let (check, found) = if writes {
+            (format!("length({now} || `[]`) == `1`"), "Not exactly one thing")
+        } else {
+            (now, "Nothing")
+        };
+        step.expect.insert("check".to_owned(), check.into());
+        step.expect.insert(
+            "message".to_owned(),
+            format!("'{found} was found for the param {example}'").into(),
+        );
+        let id = step.id.clone();
+        match source.pick {
+            Pick::First if writes && of > 1 => {
+                _ = self.obstacle.get_or_insert(format!(
+                    "The task changes one of {of} things that `{example}` found, and nothing says \
+                 which. Give its whole name as an example, or record a search that finds only it."
+                ))
+            }
+            Pick::First if index > 0 => self.note(format!(
+                "You picked result {} of step `{id}`. The recipe takes the first, so give a value \
+                 that finds only the one you mean.",
                 index + 1
-            ));
+            )),
+            _ => {}
         }
-        expression
+        format!("{}[0]", fitting.replace("ROWS", &format!("steps.{id}.{list}")))
     }
 
     /// The hole for a secret, or `None` if the recording does not show where it came from.

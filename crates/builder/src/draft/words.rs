@@ -20,7 +20,7 @@ const NO_THINGS: &str = "api app admin ajax rest rpc json xml html php cgi graph
     node edge hit value object response search query find filter lookup get show view load fetch \
     read browse all my me new add create edit update save set delete remove submit do action call \
     detail details full fulltext text flex table the content advanced quick form tree card body wrapper \
-    container grid change modify remove rename open send suche suchen";
+    container grid default trash shop change modify remove rename open send suche suchen";
 const VERBS: [(&str, &str); 6] = [
     ("delete remove destroy trash loeschen", "delete"),
     ("add append", "add"),
@@ -58,6 +58,7 @@ impl<'a> Words<'a> {
         let is_list = list.is_some_and(|(_, is_all)| is_all);
         let searches = trace.examples.iter().any(|it| choose::is_search(flow, task.main, it));
         let verb = match is_list {
+            true if !task.writes.is_empty() => "search",
             _ if !task.writes.is_empty() => verb_of_write(request),
             _ if searches => "search",
             true => "list",
@@ -73,7 +74,7 @@ impl<'a> Words<'a> {
         let thing = thing.unwrap_or_else(|| {
             match is_list {
                 true => {
-                    if searches {
+                    if verb == "search" {
                         "result"
                     } else {
                         "item"
@@ -131,7 +132,9 @@ impl<'a> Words<'a> {
             (_, true) => format!("an {}", self.thing),
             _ => format!("a {}", self.thing),
         };
-        format!("{} {thing}", capital(self.verb))
+        let to =
+            if self.verb == "add" && names::is_in("cart basket", &self.thing) { " to" } else { "" };
+        format!("{}{to} {thing}", capital(self.verb))
     }
 
     pub fn description(&self, output: &Output, writes: bool) -> String {
@@ -247,7 +250,12 @@ fn verb_of_write(request: &Request) -> &'static str {
         {
             "update"
         }
-        _ => "create",
+        _ if request.status == Some(201)
+            || effect::path_words(request).next_back().is_some_and(|it| it.ends_with('s')) =>
+        {
+            "create"
+        }
+        _ => "submit",
     }
 }
 

@@ -1,19 +1,22 @@
 //! Finds the examples in a trace's requests, however the site encoded them. It needs the side file.
 
+mod fitness;
 mod graphql;
 mod spellings;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 use wield_recipe::Failure;
 
 use crate::look::Look;
+use crate::names::{self, QUERY_WORDS};
 use crate::trace::{Atom, Content, Encoding, Example, Node, Part, Piece, Request, Tag, Use};
-use crate::{Examples, SideFile, Stripped, build_failed, names};
+use crate::{Examples, SideFile, Stripped, build_failed};
 use spellings::Spelling;
 
 const MOST_EXAMPLES: usize = 20;
+const SETTINGS: &str = "sort order orderby field column select format type action view tab mode";
 
 impl Stripped {
     /// The trace that drafting takes: each example is marked where a request carries it.
@@ -26,7 +29,13 @@ impl Stripped {
         for (name, text) in &examples {
             let (value, look) = spellings::as_param(text);
             let folded = side.key.tag(&names::fold(text));
-            described.push(Example { name: (*name).clone(), tag: side.keep(&value), folded, look });
+            described.push(Example {
+                name: (*name).clone(),
+                tag: side.keep(&value),
+                folded,
+                look,
+                is_ambiguous: false,
+            });
         }
         // "tomato" must not take a piece out of "tomato soup".
         examples.sort_by_key(|(_, text)| std::cmp::Reverse(text.len()));
@@ -39,14 +48,15 @@ impl Stripped {
                     .filter(|it| it.1 == *text && it.0 != *name)
                     .map(|it| it.0.as_str())
                     .collect();
-                Marker {
-                    name,
-                    rivals,
-                    spellings: spellings::of(name, text),
-                    side: &mut side,
-                    read: &read,
-                }
-                .mark(request);
+                let spellings = spellings::of(name, text);
+                let is_tied =
+                    Marker { name, rivals, spellings, side: &mut side, read: &read }.mark(request);
+                let is_ambiguous = is_tied
+                    || spellings::is_symmetric_date(text) && has_slashed_date(request, name);
+                described
+                    .iter_mut()
+                    .filter(|it| it.name == **name)
+                    .for_each(|it| it.is_ambiguous |= is_ambiguous);
             }
             read.extend(
                 request
@@ -71,6 +81,14 @@ impl Stripped {
         trace.examples = described;
         Ok(Self { trace, side })
     }
+}
+
+fn has_slashed_date(request: &Request, example: &str) -> bool {
+    let is_slashed =
+        |it: &Encoding| matches!(it, Encoding::Date(format) if format.ends_with("/%Y"));
+    let leaves = request.leaves();
+    let mut pieces = leaves.iter().flat_map(|slot| slot.node.pieces());
+    pieces.any(|it| matches!(it, Piece::Example(used) if used.example == example && used.encodings.iter().any(is_slashed)))
 }
 
 fn check(examples: &Examples) -> Result<(), Failure> {
@@ -110,62 +128,51 @@ struct Marker<'a> {
 }
 
 impl Marker<'_> {
-    fn mark(&mut self, request: &mut Request) {
+    /// Says whether it had to choose among places that suit it equally.
+    fn mark(&mut self, request: &mut Request) -> bool {
         self.mark_segments(request);
         // A short value, such as 1, stands in many places by chance.
         let is_short = self.spellings[0].text.len() < 4;
+        let is_contested = is_short || !self.rivals.is_empty();
         let slots = request.leaves();
         let holders = slots
             .iter()
             .filter(|slot| slot.node.atom().is_some_and(|atom| self.is_whole(atom).is_some()));
-        let best = holders.map(|slot| self.fitness(slot.part, slot.name)).max();
-        let mut is_marked = false;
+        let places: BTreeSet<(u8, &str)> =
+            holders.map(|it| (self.fitness(it.part, it.name), it.name)).collect();
+        let best = places.last().map(|(fitness, _)| *fitness);
+        let is_tied = is_contested
+            && best.is_some_and(|best| {
+                (1..fitness::NAMED).contains(&best)
+                    && places.iter().filter(|it| it.0 == best).count() > 1
+            });
+        // The words of a search may also be those of a path, or of what to sort by.
+        let is_asked = places.iter().any(|(_, name)| names::says(name, QUERY_WORDS));
+        let mut first: Option<String> = None;
         request.edit_leaves(&mut |part, name, node| {
             let fitness = self.fitness(part, name);
-            let is_contested = is_short || !self.rivals.is_empty();
             let is_passed_over = is_contested
                 && (fitness == 0 || best.is_some_and(|best| fitness < best))
-                || !self.rivals.is_empty() && is_marked
+                || (is_tied || !self.rivals.is_empty())
+                    && first.as_ref().is_some_and(|first| first != name || !self.rivals.is_empty())
+                || is_asked
+                    && fitness < fitness::NAMED
+                    && (part == Part::Path || names::says(name, SETTINGS))
                 || part == Part::Header && !names::says(name, "x hx");
-            if !is_passed_over {
-                // A text that is only sent back may hold the example by chance.
-                let is_sent_back =
-                    best.is_some() && part == Part::Body && self.read.contains(&node.tag);
-                is_marked |= self.mark_node(
-                    node,
-                    part,
-                    is_sent_back || is_short && (best.is_some() || fitness < 3),
-                );
+            // A text that is only sent back may hold the example by chance.
+            let is_sent_back =
+                best.is_some() && part == Part::Body && self.read.contains(&node.tag);
+            let only_whole = is_sent_back
+                || is_short && (best.is_some() || fitness < fitness::LIKELY && part != Part::Path);
+            if !is_passed_over && self.mark_node(node, part, only_whole) {
+                first.get_or_insert_with(|| name.to_owned());
             }
         });
+        is_tied
     }
 
-    /// How well a place suits this example, from 0.
     fn fitness(&self, part: Part, place: &str) -> u8 {
-        let is_named = |name: &str| {
-            let words = names::words(name);
-            names::words(place).iter().any(|word| words.contains(word))
-        };
-        match part {
-            _ if is_named(self.name) && !names::says(place, "size per") => 4,
-            _ if names::is_paging(self.name) => {
-                if names::is_paging(place) {
-                    3
-                } else {
-                    0
-                }
-            }
-            _ if self.rivals.iter().any(|rival| is_named(rival)) => 0,
-            _ if names::is_paging(place) && !names::is_in("from start", place)
-                || names::says(place, "v version submit") =>
-            {
-                0
-            }
-            Part::Header => 0,
-            Part::Path => 3,
-            _ if names::is_id(place) || names::says(place, "q query search filter") => 3,
-            _ => 2,
-        }
+        fitness::of(self.name, &self.rivals, part, place)
     }
 
     /// `alice/garden`, as two segments.
@@ -206,10 +213,12 @@ impl Marker<'_> {
         };
         let (all, before): (String, _) = (pieces.iter().map(text_of).collect(), pieces.len());
         let escape = escape_in(&all, part);
-        *pieces = std::mem::take(pieces)
-            .into_iter()
-            .flat_map(|it| self.split(it, escape.as_ref()))
-            .collect();
+        let split = |piece: Piece| match &piece {
+            // The text that the person added to.
+            Piece::Atom(atom) if before > 1 && self.read.contains(&atom.tag) => vec![piece],
+            _ => self.split(piece, escape.as_ref()),
+        };
+        *pieces = std::mem::take(pieces).into_iter().flat_map(split).collect();
         pieces.len() > before
     }
 
@@ -236,6 +245,22 @@ impl Marker<'_> {
             encodings.pop();
             encodings.push(Encoding::Json);
             range = range.start - 1..range.end + 1;
+        }
+        // In `name eq 'tea'`, a quote in the value must not end it.
+        let is_quoted = |quote: char| {
+            let (before, after) = (&text[..range.start], &text[range.end..]);
+            let opens = before
+                .rsplit_once(quote)
+                .is_some_and(|(before, _)| !before.ends_with(char::is_alphabetic));
+            escape.is_none()
+                && opens
+                && before.matches(quote).count() % 2 == 1
+                && after.contains(quote)
+        };
+        if is_quoted('\'') {
+            encodings.push(Encoding::DoubledQuotes);
+        } else if is_quoted('"') {
+            encodings.push(Encoding::InsideJson);
         }
         let mut constant = |text: &str| {
             (!text.is_empty()).then(|| {

@@ -62,6 +62,11 @@ fn date(text: &str) -> Option<Date> {
     }
 }
 
+/// Its day and its month cannot be told apart.
+pub(super) fn is_symmetric_date(text: &str) -> bool {
+    date(text).is_some_and(|date| date.day() == date.month())
+}
+
 /// None with a leading zero, which makes it a code.
 fn number(text: &str) -> Option<String> {
     let has_cents = text.split_once(',').is_some_and(|(_, cents)| cents.len() <= 2);

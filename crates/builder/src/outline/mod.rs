@@ -43,6 +43,7 @@ pub(crate) fn of(captured: &Captured, mut scout: Scout) -> Outline {
     let echoes = |list: &crate::trace::List| list.columns.iter().any(|it| !it.holds.is_empty());
     answer.lists.sort_by_key(|list| (list.is_aside, !echoes(list), 100 - list.share.min(100)));
     answer.lists.truncate(MOST_LISTS);
+    answer.lists.iter_mut().for_each(|list| tally::agree_on_locale(&mut list.columns));
     answer.sightings = scout.sightings;
     outline
 }

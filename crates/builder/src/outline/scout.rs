@@ -23,6 +23,8 @@ pub(crate) struct Scout<'a> {
     /// Of the request that this answers.
     pub position: usize,
     pub url: &'a Url,
+    /// The page says that its language writes 1.234,5.
+    pub has_decimal_comma: bool,
     pub sightings: Vec<Sighting>,
     counts: HashMap<(Tag, String), usize>,
 }
@@ -43,7 +45,16 @@ impl<'a> Scout<'a> {
         position: usize,
         url: &'a Url,
     ) -> Self {
-        Self { key, wanted, secrets, position, url, sightings: Vec::new(), counts: HashMap::new() }
+        Self {
+            key,
+            wanted,
+            secrets,
+            position,
+            url,
+            has_decimal_comma: false,
+            sightings: Vec::new(),
+            counts: HashMap::new(),
+        }
     }
 
     pub(super) fn wants(&self, text: &str) -> bool {
@@ -171,6 +182,10 @@ impl<'a> Scout<'a> {
         };
         let only = changed.keys().next().filter(|_| changed.len() == 1);
         let member = changed.keys().find(|name| is_paging(name)).or(only)?;
-        self.secrets.is_plain(member).then(|| NextLink { place, member: member.to_string() })
+        self.secrets.is_plain(member).then(|| NextLink {
+            place,
+            member: member.to_string(),
+            text: None,
+        })
     }
 }

@@ -50,11 +50,19 @@ struct Amounts {
     fits_english: bool,
     fits_german: bool,
     is_whole: bool,
+    /// What whole numbers must go by.
+    is_german: bool,
 }
 
 impl Tally {
     pub fn new(is_all_text: bool) -> Self {
-        let amounts = Amounts { unit: None, fits_english: true, fits_german: true, is_whole: true };
+        let amounts = Amounts {
+            unit: None,
+            fits_english: true,
+            fits_german: true,
+            is_whole: true,
+            is_german: false,
+        };
         Self {
             is_all_text,
             present: 0,
@@ -94,7 +102,8 @@ impl Tally {
             let own = look::date_formats(text);
             self.date_formats.get_or_insert_with(|| own.clone()).retain(|it| own.contains(it));
         }
-        self.amounts = self.amounts.take().and_then(|amounts| amounts.with(text));
+        self.amounts =
+            self.amounts.take().and_then(|amounts| amounts.with(text, scout.has_decimal_comma));
         self.count(text, Look::of_text(text), scout);
     }
 
@@ -118,6 +127,7 @@ impl Tally {
     /// `None` for what no recipe should give.
     pub fn finish(self, name: &str, place: Place, rows: usize) -> Option<Field> {
         if self.has_secret
+            || names::says(name, "secret password") && self.look != Some(Look::Boolean)
             || names::is_secret(name) && self.look != Some(Look::Boolean)
             || is_named_secret(name, &self.sample)
         {
@@ -159,7 +169,7 @@ impl Tally {
 }
 
 impl Amounts {
-    fn with(mut self, text: &str) -> Option<Self> {
+    fn with(mut self, text: &str, has_decimal_comma: bool) -> Option<Self> {
         let found = (text.len() <= 30).then(|| AMOUNT.captures(text))??;
         let part = |at| found.get(at).map_or("", |it| it.as_str().trim());
         let unit = format!("{}{}", part(1), names::singular(part(3)));
@@ -170,6 +180,7 @@ impl Amounts {
                 && !fraction.is_empty()
                 && !fraction.contains(['.', ','])
         };
+        self.is_german = has_decimal_comma || part(3) == "€";
         self.fits_english &= fits(',', '.');
         self.fits_german &= fits('.', ',');
         self.is_whole &= !part(2).contains(['.', ',']);
@@ -182,6 +193,7 @@ impl Amounts {
         let locale = match (self.fits_english, self.fits_german) {
             (true, false) => "en",
             (false, true) => "de",
+            (true, true) if self.is_german => "de",
             (true, true) if self.is_whole => "en",
             _ => return None,
         };
@@ -198,5 +210,18 @@ fn merged(a: Look, b: Look) -> Look {
         (a, b) if a.is_link() && b.is_link() => Look::Link,
         (Look::Html, _) | (_, Look::Html) => Look::Html,
         _ => Look::Text,
+    }
+}
+
+/// A column of whole numbers writes its thousands as the column of prices beside it does.
+pub(super) fn agree_on_locale(columns: &mut [Field]) {
+    let shown = columns.iter().find_map(|column| match &column.look {
+        Look::Amount { locale, is_whole: false } => Some(locale.clone()),
+        _ => None,
+    });
+    for column in columns {
+        if let (Look::Amount { locale, is_whole: true }, Some(shown)) = (&mut column.look, &shown) {
+            locale.clone_from(shown);
+        }
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn headers(headers: &[(String, String)], scout: &mut Scout, answer: &
         } else if names::says(name, "total totalpages totalcount") {
             let name = name.trim_start_matches("x-");
             answer.fields.extend(scout.single(name, place(), value, true));
-        } else if value.len() >= 8 && !name.starts_with("content-") {
+        } else if (value.len() >= 8 || name == "etag") && !name.starts_with("content-") {
             let spot = Spot { name, context: "", look: Look::of_text(value) };
             scout.sight(value, spot, |_| Some((place(), None)));
         }

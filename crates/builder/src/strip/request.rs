@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
+use wield_engine::Store;
 use wield_hosts::secret_names;
 use wield_recipe::request::{check_header, graphql};
 
@@ -34,11 +35,21 @@ pub(super) struct Stripper<'a> {
     pub wanted: Wanted,
     position: usize,
     at: Millis,
+    /// Inside JSON whose name says that it is a secret.
+    is_under_secret: bool,
 }
 
 impl<'a> Stripper<'a> {
     pub fn new(capture: &'a Capture, secrets: &'a Secrets, side: &'a mut SideFile) -> Self {
-        Self { capture, secrets, side, wanted: Wanted::default(), position: 0, at: 0.0 }
+        Self {
+            capture,
+            secrets,
+            side,
+            wanted: Wanted::default(),
+            position: 0,
+            at: 0.0,
+            is_under_secret: false,
+        }
     }
 
     pub fn finish(mut self) -> Wanted {
@@ -51,6 +62,8 @@ impl<'a> Stripper<'a> {
         (self.position, self.at) = (sent.position, captured.at);
         let mut before = String::new();
         let path = sent.url.path_segments().into_iter().flatten().map(|segment| {
+            // A session's id that a server adds for want of a cookie.
+            let segment = segment.split(";jsessionid=").next().unwrap_or_default();
             let segment = percent_decode_str(segment).decode_utf8_lossy().into_owned();
             let node = self.text(Part::Path, &before, &segment);
             before = segment;
@@ -110,10 +123,19 @@ impl<'a> Stripper<'a> {
                 Content::Array(elements.iter().map(|it| self.json(name, it)).collect())
             }
             Value::Object(members) => {
+                let is_pair = members.len() <= 3
+                    && ["name", "key"]
+                        .iter()
+                        .any(|it| value[it].as_str().is_some_and(names::is_secret));
+                let was_under_secret = self.is_under_secret;
+                let is_secret = was_under_secret || names::is_secret(name);
                 let members = members.iter().filter_map(|(name, member)| {
+                    self.is_under_secret = is_secret || is_pair && name == "value";
                     Some((self.secrets.name(name, self.side)?, self.json(name, member)))
                 });
-                Content::Object(members.collect())
+                let members = members.collect();
+                self.is_under_secret = was_under_secret;
+                Content::Object(members)
             }
             _ => {
                 let look = self.now(&text).unwrap_or_else(|| Look::of(value));
@@ -166,20 +188,47 @@ impl<'a> Stripper<'a> {
     fn pieces(&mut self, part: Part, name: &str, text: &str) -> Vec<Piece> {
         let is_credential = part == Part::Header && secret_names::is_credential_header(name);
         let is_suspect = part != Part::Path
-            && self.secrets.is_suspect(text)
-            && (part == Part::Header || is_mixed(text));
+            && self.secrets.suspect(text).is_some_and(|store| {
+                part == Part::Header || store == Store::Cookie || is_mixed(text)
+            });
         let withheld = match part {
             Part::Header if is_credential && text.len() > 5 => {
                 vec![(without_scheme(text).0.len()..text.len(), Look::Secret)]
             }
-            Part::Query | Part::Body if is_named_secret(name, text) => {
+            Part::Query | Part::Body
+                if is_named_secret(name, text) || self.is_under_secret && text.len() > 3 =>
+            {
                 vec![(0..text.len(), Look::Secret)]
             }
             _ if is_suspect && !self.secrets.is_in(text) => vec![(0..text.len(), Look::Opaque)],
-            _ => self
-                .secrets
-                .find(text, is_an_id(part, name, text) || Look::of_graphql(text).is_some()),
+            // A document takes no hole, so it cannot lose only a part.
+            _ if Look::of_graphql(text).is_some() => {
+                let words: Vec<&str> = graphql::words(text).collect();
+                let is_secret = |it: &[&str]| {
+                    it[2].starts_with('"')
+                        && (is_named_secret(it[0], it[2])
+                            || !self.secrets.find(it[2], names::is_id(it[0])).is_empty())
+                };
+                words
+                    .windows(3)
+                    .any(is_secret)
+                    .then_some((0..text.len(), Look::Secret))
+                    .into_iter()
+                    .collect()
+            }
+            _ => self.secrets.find(text, is_an_id(part, name, text)),
         };
+        if let Some(parts) =
+            self.added_to(text).filter(|_| part == Part::Body && withheld.is_empty())
+        {
+            let parts = parts.into_iter().filter(|it| !it.is_empty());
+            return parts
+                .map(|it| {
+                    self.want(part, name, it, false);
+                    self.constant(part, name, it)
+                })
+                .collect();
+        }
         let (mut pieces, mut done) = (Vec::new(), 0);
         for (range, look) in withheld {
             pieces.extend(
@@ -199,10 +248,33 @@ impl<'a> Stripper<'a> {
         pieces
     }
 
+    /// An older text, and what the person put before or after it.
+    fn added_to<'t>(&self, text: &'t str) -> Option<[&'t str; 2]> {
+        let mut given =
+            self.secrets.given.iter().filter(|it| it.len() > 3 && text.len() > it.len() + 4);
+        let at = given.find_map(|given| {
+            match (text.trim_end().strip_suffix(given), text.strip_prefix(given)) {
+                (Some(old), _)
+                    if old.ends_with(char::is_whitespace) || old.ends_with(['-', '*']) =>
+                {
+                    Some(
+                        old.trim_end_matches(|c: char| c.is_whitespace() || "-*".contains(c)).len(),
+                    )
+                }
+                (_, Some(old)) if old.starts_with(char::is_whitespace) => {
+                    Some(text.len() - old.trim_start().len())
+                }
+                _ => None,
+            }
+        })?;
+        Some([&text[..at], &text[at..]])
+    }
+
     fn constant(&mut self, part: Part, name: &str, text: &str) -> Piece {
         let is_random = || text.len() <= 200 && !crate::look::opaque_runs(text).is_empty();
         let look = match Look::of_graphql(text).or_else(|| self.now(text)) {
             Some(look) => look,
+            None if part != Part::Header && text.contains('\u{fffd}') => Look::Garbled,
             None if is_an_id(part, name, text) && is_random() => Look::Id,
             None => Look::of_text(text),
         };
@@ -267,6 +339,7 @@ fn is_an_id(part: Part, name: &str, text: &str) -> bool {
         _ => {
             (names::is_id(name) || names::is_digest(name))
                 && !names::ends_in(name, "key code ref")
+                && !names::says(name, "auth session secret token")
                 && text.len() <= 128
         }
     }

@@ -1,13 +1,13 @@
 //! Knows a capture's secrets, and finds them in a text.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 use wield_engine::Store;
 use wield_hosts::secret_names;
@@ -21,18 +21,25 @@ use crate::{Examples, SideFile, names};
 const LEAST_BYTES: usize = 6;
 /// Pages keep whole caches in their storage.
 const MOST_VALUES_PER_KEY: usize = 200;
+const MOST_NAMED_VALUES: usize = 5000;
 
 /// `"token":"…"`, `token=…` and `<token>…`.
 static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"([A-Za-z_][A-Za-z0-9_-]*)(?:\\?"\s*:\s*\\?"|=["']?|>)([^"'&<;\\\s]+)"#)
+    Regex::new(r#"([A-Za-z_][A-Za-z0-9_-]*)(?:\\?"?\s*:\s*\\?"|: |=["']?|%3D|>)([^"'&<;\\\s]+)"#)
         .expect("valid")
+});
+
+/// A JSON Web Token, a URL's password, and a card's number.
+static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = r"(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|://[\w.%-]+:([\w.%!~*+-]+)@|^([3-5](?:\d[ -]?){14,15})$";
+    Regex::new(&format!("(?-u){forms}")).expect("valid")
 });
 
 pub(crate) struct Secrets<'a> {
     /// A secret wherever it stands.
     known: Option<AhoCorasick>,
     /// The page keeps them, so they may be secrets.
-    suspects: HashSet<String>,
+    suspects: HashMap<String, Store>,
     passwords: Vec<&'a str>,
     /// The values of `Authorization`.
     pub bearers: Vec<&'a str>,
@@ -57,7 +64,7 @@ impl<'a> Secrets<'a> {
         let given = examples.values().chain(typed.map(|input| &input.value));
         let mut secrets = Self {
             known: None,
-            suspects: HashSet::new(),
+            suspects: HashMap::new(),
             passwords: passwords.into_iter().filter(|password| password.len() > 3).collect(),
             bearers: Vec::new(),
             kept_by_page: Vec::new(),
@@ -124,7 +131,7 @@ impl<'a> Secrets<'a> {
             {
                 known.insert(value.clone());
             } else if value.len() >= 8 && !is_place {
-                self.suspects.insert(value.clone());
+                self.suspects.insert(value.clone(), stored.store);
             }
             if let (Some(path), false) = (path, stored.is_hidden) {
                 self.kept_by_page.push(Kept {
@@ -148,8 +155,12 @@ impl<'a> Secrets<'a> {
         self.passwords.contains(&text) || self.passwords.iter().any(holds)
     }
 
-    pub fn is_suspect(&self, text: &str) -> bool {
-        self.suspects.contains(text) && !self.given.iter().any(|given| text.contains(given))
+    /// Where the page keeps it, if it does.
+    pub fn suspect(&self, text: &str) -> Option<Store> {
+        self.suspects
+            .get(text)
+            .copied()
+            .filter(|_| !self.given.iter().any(|given| text.contains(given)))
     }
 
     /// Whether a name may stand in a trace as it is.
@@ -160,15 +171,23 @@ impl<'a> Secrets<'a> {
     /// The parts of `text` that the side file must not hold, in order and apart.
     pub fn find(&self, text: &str, spares_random: bool) -> Vec<(Range<usize>, Look)> {
         let known = self.known.iter().flat_map(|known| known.find_iter(text)).map(|it| it.range());
-        let pairs = NAMED_VALUE.captures_iter(text).filter(|it| is_named_secret(&it[1], &it[2]));
-        let secret = known.chain(pairs.filter_map(|pair| Some(pair.get(2)?.range())));
+        // One value may hold more names, so the search goes on from its start.
+        let next = |last: &Captures| NAMED_VALUE.captures_at(text, last.get(2)?.start());
+        let pairs = std::iter::successors(NAMED_VALUE.captures(text), next).take(MOST_NAMED_VALUES);
+        let pairs = pairs.filter(|it| is_named_secret(&it[1], &it[2]));
+        let forms = KNOWN_FORM
+            .captures_iter(text)
+            .filter(|it| it.get(3).is_none_or(|card| passes_luhn(card.as_str())));
+        let secret = known
+            .chain(pairs.chain(forms).filter_map(|it| Some(it.iter().flatten().last()?.range())));
         let mut found: Vec<_> = secret.map(|range| (range, Look::Secret)).collect();
         let is_given = |run: &str| {
             self.given
                 .iter()
                 .any(|given| given.contains(run) || given.len() > 7 && run.contains(given))
         };
-        let random = if spares_random { Vec::new() } else { look::opaque_runs(text) };
+        let says_so = || names::says(text, "secret token password");
+        let random = if spares_random && !says_so() { Vec::new() } else { look::opaque_runs(text) };
         let random = random.into_iter().filter(|run| !is_given(&text[run.clone()]));
         found.extend(random.map(|run| (run, Look::Opaque)));
         found.sort_by_key(|(range, look)| (range.start, *look != Look::Secret));
@@ -237,7 +256,12 @@ fn strings_in(
 }
 
 pub(crate) fn is_named_secret(name: &str, value: &str) -> bool {
-    let is_long = value.len() >= 12 && !value.contains([' ', '/']) && is_more_than_a_word(value);
+    // Many a `key` or `ticket` names a thing.
+    let is_long = !value.contains([' ', '/'])
+        && match names::ends_in(name, "key ticket") {
+            true => value.len() >= 12 && is_more_than_a_word(value),
+            false => value.len() >= 8 && names::known_words(value).is_none(),
+        };
     value.len() > 3
         && !names::is_in("true false null none undefined", value)
         && names::is_secret(name)
@@ -249,6 +273,15 @@ fn has_random_word(name: &str) -> bool {
     let is_header_or_key =
         name.split(['-', '_']).all(|word| word.len() <= 8) && names::says(name, "csrf xsrf");
     !is_header_or_key && !look::opaque_runs(name).is_empty()
+}
+
+fn passes_luhn(number: &str) -> bool {
+    let digits = number.chars().rev().filter_map(|digit| digit.to_digit(10)).enumerate();
+    digits
+        .map(|(at, digit)| if at % 2 == 1 { digit * 2 / 10 + digit * 2 % 10 } else { digit })
+        .sum::<u32>()
+        % 10
+        == 0
 }
 
 fn is_more_than_a_word(value: &str) -> bool {

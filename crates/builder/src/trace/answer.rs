@@ -25,6 +25,9 @@ pub(crate) struct Answer {
     pub has_password_field: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub has_post_form: bool,
+    /// One of its forms posts to its own address, as one that asks "are you sure?" does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub posts_back: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -182,6 +185,16 @@ pub(crate) struct Choice {
 pub(crate) struct NextLink {
     pub place: Place,
     pub member: String,
+    /// Where `place` is all links of its kind: how its text tells it from them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<LinkText>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LinkText {
+    Holds(String),
+    PageNumber,
 }
 
 impl Place {

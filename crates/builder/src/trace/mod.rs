@@ -59,6 +59,8 @@ pub(crate) struct Example {
     /// Of the value without case and punctuation, as answers are searched for it.
     pub folded: Tag,
     pub look: Look,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_ambiguous: bool,
 }
 
 /// Where the page keeps a value that a request carried.

@@ -116,6 +116,7 @@ pub(crate) enum Encoding {
     /// With its quotes.
     Json,
     InsideJson,
+    DoubledQuotes,
     Base64,
 }
 

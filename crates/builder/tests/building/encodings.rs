@@ -51,9 +51,10 @@ fn in_json(body: Value) -> Sent {
 
 type Sent = (String, &'static str, String);
 
-const TEXT_ENCODINGS: [fn(&str) -> Sent; 13] = [
+const TEXT_ENCODINGS: [fn(&str) -> Sent; 14] = [
     |it| in_query(it.to_owned()),
-    |it| in_query(format!("name~\"*{it}*\" AND {{{{open}}}}")),
+    |it| in_query(format!("name~{} AND {{{{open}}}}", json!(format!("*{it}*")))),
+    |it| in_query(format!("contains(name,'{}')", it.replace('\'', "''"))),
     |it| in_query(it.to_uppercase()),
     |it| in_query(it.to_lowercase().replace(' ', "-")),
     |it| in_query(json!({"where": {"name": it}}).to_string()),
@@ -70,7 +71,11 @@ const TEXT_ENCODINGS: [fn(&str) -> Sent; 13] = [
 ];
 
 fn xml(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&apos;")
 }
 
 proptest! {
@@ -82,7 +87,7 @@ proptest! {
     fn any_text_is_sent_as_the_page_would_send_it(
         send in prop::sample::select(&TEXT_ENCODINGS[..]),
         example in prop::sample::select(&["Green Tea", "Grüner Tee", "Tea & Cake"][..]),
-        other in "[a-zA-Zä\"&<\\\\%+=/#{}🍅 ]{1,12}",
+        other in "[a-zA-Zä\"'&<\\\\%+=/#{}🍅 ]{1,12}",
     ) {
         assert_alike(example, &other, json!(other), send);
     }
@@ -143,6 +148,39 @@ fn a_short_example_takes_only_the_place_that_fits_it() {
         .build(&[("children", "2"), ("adults", "2")]);
     taught.run(&site, json!({"adults": 3, "children": 0}));
     assert_eq!(taught.last_sent().url.query(), Some("adults=3&children=0&page=2"));
+}
+
+#[test]
+fn an_example_leaves_alone_what_has_its_value_by_chance() {
+    let sent = |url: &str, given, other| {
+        let taught = Visit::to(&site).get(url).try_build(given, &Default::default()).unwrap();
+        taught.run(&site, other);
+        (
+            taught.last_sent().url[url::Position::BeforePath..].to_owned(),
+            taught.built.notes.concat(),
+        )
+    };
+    assert_eq!(
+        sent("/carts/1/items?quantity=1&gift=1", &[("qty", "1")], json!({"qty": 5})).0,
+        "/carts/1/items?quantity=5&gift=1"
+    );
+    assert_eq!(
+        sent("/price?q=price&sort=price", &[("query", "price")], json!({"query": "x"})).0,
+        "/price?q=x&sort=price"
+    );
+    let (url, notes) = sent("/trips?a=1&b=1", &[("seats", "1")], json!({"seats": 5}));
+    assert!(
+        url == "/trips?a=5&b=1" && notes.contains("`seats` fits a request in more than one way"),
+        "{url} {notes}"
+    );
+}
+
+#[test]
+fn text_in_another_charset_is_refused() {
+    let failure = Visit::to(&site)
+        .get("/find?q=hose&in=M%F6hre")
+        .try_build(&[("query", "hose")], &Default::default());
+    assert!(failure.err().unwrap().message.contains("another encoding than UTF-8"));
 }
 
 #[test]

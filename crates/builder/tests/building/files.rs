@@ -84,7 +84,7 @@ fn a_command_has_no_answer_so_its_recipe_gives_all_of_it() {
     let command = "curl 'https://www.shop.example/api/search?q=tomato' -H 'Accept: application/json' -b 'sid=1'";
     let taught = build(&strip(command.as_bytes(), TOMATO), TOMATO, &Wishes::default()).unwrap();
     assert_eq!(taught.run(&site, json!({"query": "spade"})), json!({"data": products("spade")}));
-    assert!(taught.built.notes[0].contains("does not show what step `search` answers with"));
+    assert!(taught.built.notes[0].contains("No field was found in the answer to step `search`"));
     assert_eq!(taught.json["requires_login"], true);
 }
 

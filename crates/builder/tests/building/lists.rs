@@ -31,7 +31,7 @@ fn shop(request: &Request) -> wield_engine::Response {
         "/api/notifications" => {
             data(json!({"unread": [{"id": 1, "text": "Hello"}, {"id": 2, "text": "Again"}]}))
         }
-        "/collect" | "/v1/t" => status(204),
+        "/collect" | "/v1/t" | "/api/t" => status(204),
         "/app.js" => typed("text/javascript", "start()"),
         _ => page("<div id=app></div>"),
     }
@@ -45,6 +45,7 @@ fn search_amid_noise() -> Visit<'static> {
         .get("/api/search?q=tomato&lang=de&_=1790000006000")
         .send("POST", "/collect", json!({"event": "search", "term": "tomato"}))
         .send("POST", "https://api.stats.example/v1/t", json!({"q": "tomato"}))
+        .send("POST", "/api/t", json!({"e": {"t": "tomato"}}))
         .get("/api/notifications?since=9")
 }
 
@@ -332,6 +333,23 @@ fn a_page_about_one_thing_gives_its_fields() {
         [&json!("Spade"), &json!(7.5), &json!(21), &json!("Number 7 is a fine thing.")]
     );
     assert_eq!(taught.json["id"], "shop.example/show-product");
+}
+
+#[test]
+fn whole_numbers_take_their_locale_from_what_is_around_them() {
+    let amounts = |cells: [&'static str; 2]| {
+        let rows = rows_of(|hits| {
+            let cells = cells[usize::from(hits.iter().any(|it| it.1.contains("ose")))];
+            page(format!(
+                "<table><tr><th>Name<th>A<th>B{}</table>",
+                each(hits, |_, name| format!("<tr><td>{name}{cells}"))
+            ))
+        });
+        json!([rows[0]["a"], rows[0]["b"]])
+    };
+    assert_eq!(amounts(["<td>950 €<td>x", "<td>1.200 €<td>x"]), json!([1200, "x"]));
+    assert_eq!(amounts(["<td>95<td>4,50", "<td>1.200<td>4,50"]), json!([1200, 4.5]));
+    assert_eq!(amounts(["<td>$95<td>x", "<td>$1,200<td>x"]), json!([1200, "x"]));
 }
 
 #[test]

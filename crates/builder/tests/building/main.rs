@@ -1,5 +1,6 @@
 //! Each test records a made-up site, builds a recipe, and runs it for a value that was not recorded.
 
+mod effects;
 mod encodings;
 mod files;
 mod following;

@@ -34,7 +34,9 @@ fn assert_pages(visit: Visit, site: Site) {
 fn by_number_or_offset() {
     let by_number = |request: &Request| hits(request, (number(request, "page", 1) - 1) * SIZE);
     let sites: [(&str, Site); 7] = [
-        ("page=1&per_page=4", &|it| data(json!(by_number(it).0))),
+        ("page=1&per_page=4", &|it| {
+            data(json!({"items": by_number(it).0, "count": by_number(it).0.len()}))
+        }),
         ("page=1", &|it| data(json!({"items": by_number(it).0, "hasMore": by_number(it).2}))),
         ("page=1", &|it| {
             with_header(
@@ -111,6 +113,50 @@ fn by_a_link_in_json_in_a_header_or_on_the_page() {
     for site in sites {
         assert_pages(Visit::to(site).get("/search?q=some"), site);
     }
+}
+
+#[test]
+fn by_a_link_that_only_its_text_tells_apart() {
+    for says_next in [true, false] {
+        let site = |request: &Request| {
+            let at = number(request, "p", 1);
+            let (rows, total, _) = hits(request, (at - 1) * SIZE);
+            let link = |to: usize| {
+                let text = if !says_next {
+                    to.to_string()
+                } else if to == at + 1 {
+                    "Weiter »".into()
+                } else {
+                    "Elsewhere".into()
+                };
+                format!("<a href='?q={}&amp;p={to}'>{text}</a> ", request.field("q"))
+            };
+            let row = |it: &Value| {
+                format!(
+                    "<li class=hit><span class=name>{}</span> <b>{}</b></li>",
+                    it["name"].as_str().unwrap(),
+                    it["id"]
+                )
+            };
+            let links: String = (1..=total.div_ceil(SIZE)).map(link).collect();
+            page(format!(
+                "<ul>{}</ul><div class=pager>{links}</div>",
+                rows.iter().map(row).collect::<String>()
+            ))
+        };
+        assert_pages(Visit::to(&site).get("/search?q=some"), &site);
+    }
+}
+
+#[test]
+fn a_last_page_that_comes_again_adds_no_rows() {
+    let site = |it: &Request| data(json!(hits(it, (number(it, "page", 1).min(2) - 1) * SIZE).0));
+    let taught =
+        Visit::to(&site).get("/api/search?q=some&page=1&limit=4").build(&[("query", "some")]);
+    assert_eq!(
+        column(&taught.run(&site, json!({"query": "all"}))["results"], "name"),
+        json!(NAMES[..8])
+    );
 }
 
 #[test]

@@ -120,6 +120,27 @@ fn a_secret_of_plain_words_is_known_by_its_name_or_by_where_it_is_kept() {
 }
 
 #[test]
+fn a_secret_is_known_by_what_it_stands_in() {
+    let site = |_: &Request| {
+        data(json!({"items": products("tomato"), "tokens": {"sesame": {"scope": "all"}}}))
+    };
+    let bodies = [
+        json!({"token": {"value": "sesame"}}),
+        json!({"vars": [{"name": "api_token", "value": "sesame"}]}),
+        json!({"next": "https://bob:sesame@h.example/", "back": "/x?a%3D1%26token%3Dsesame", "note": "password: sesame"}),
+        json!({"id": "eyJsesame0000.eyJzdWIiOiIx.dBjftJ", "auth_id": "sesame7Lm2Xv9Rt4", "session": "opensesame"}),
+        json!({"query": "{ search(apiKey: \"sesame\") { id } }"}),
+        json!({"paid": "4111 1111 1111 1111", "security_answer": "sesame"}),
+    ];
+    for body in bodies {
+        let stripped =
+            strip(Visit::to(&site).send("POST", "/search?q=tomato", body).har().as_bytes(), TOMATO);
+        let stored = json!([stripped.trace, stripped.side]).to_string();
+        assert!(!stored.contains("sesame") && !stored.contains("1111 1111"), "{stored}");
+    }
+}
+
+#[test]
 fn a_trace_holds_no_value_and_its_tags_differ_from_the_next_one_s() {
     let site = |_: &Request| {
         page(

@@ -1,4 +1,4 @@
-//! What counts as a write, and that one changes nothing but its own part.
+//! A write changes its own part of the right thing, and nothing else.
 
 use std::cell::RefCell;
 
@@ -9,50 +9,6 @@ use wield_recipe::ErrorCode;
 use crate::support::*;
 
 const TITLE: &[(&str, &str)] = &[("title", "tomato")];
-
-#[test]
-fn a_doubtful_request_is_a_write() {
-    let listing = |_: &Request| data(json!({"items": products("tomato")}));
-    let effect = |method: &str, url: &str, body: Value, site: Site| {
-        let visit = if body.is_null() {
-            Visit::to(site).get(url)
-        } else {
-            Visit::to(site).send(method, url, body)
-        };
-        visit.try_build(TITLE, &Default::default()).unwrap().json["effect"].take()
-    };
-    let (plain, asking) = (json!({"x": "tomato"}), json!({"q": "tomato"}));
-    let graphql = |kind: &str| json!({"query": format!("{kind}($x: String) {{ items(x: $x) {{ id }} }}"), "variables": plain});
-    for (method, url, body) in [
-        ("POST", "/api/search", plain.clone()),
-        ("POST", "/api/xyz", asking.clone()),
-        ("POST", "/graphql", graphql("query")),
-        ("GET", "/api/posts?x=tomato", Value::Null),
-    ] {
-        assert_eq!(effect(method, url, body, &listing), "read", "{url}");
-    }
-    let writes = [
-        ("POST", "/api/xyz", plain.clone()),
-        ("POST", "/api/search/save", asking.clone()),
-        ("POST", "/api/searches/1/delete", asking.clone()),
-        ("PUT", "/api/search", asking),
-        ("POST", "/graphql", graphql("mutation")),
-        ("GET", "/api/items/delete?x=tomato", Value::Null),
-        ("GET", "/index.php?action=toggle&x=tomato", Value::Null),
-    ];
-    for (method, url, body) in writes {
-        assert_eq!(effect(method, url, body, &listing), "write", "{url}");
-    }
-    assert_eq!(
-        effect("GET", "/add?x=tomato", Value::Null, &|_| data(json!({"ok": true}))),
-        "write"
-    );
-    assert_eq!(
-        effect("POST", "/api/events", plain, &|_| status(204)),
-        "write",
-        "nothing else explains it"
-    );
-}
 
 fn tracker(request: &Request) -> Response {
     let id = request.path().split('/').nth(2).unwrap_or_default();
@@ -269,4 +225,97 @@ fn an_overridden_method_is_sent_as_itself() {
         .build(TITLE);
     taught.run(&site, json!({"title": "x"}));
     assert_eq!(taught.paths_sent(), ["PUT /api/items/4"]);
+}
+
+#[test]
+fn a_write_to_a_row_needs_exactly_one_that_is_named_so() {
+    let site = |request: &Request| match request.path() {
+        "/api/items" => data(json!(products(&request.field("q")))),
+        _ => status(204),
+    };
+    let deleting = |word: &str| {
+        Visit::to(&site).get(&format!("/api/items?q={word}")).pause().request(
+            "fetch",
+            "DELETE",
+            "/api/items/7",
+            "",
+            "",
+        )
+    };
+    let taught = deleting("Spade").build(&[("name", "Spade")]);
+    taught.run(&site, json!({"name": "hose reel"}));
+    assert_eq!(taught.paths_sent(), ["GET /api/items", "DELETE /api/items/5"]);
+    for name in ["hose", "reel", "nothing"] {
+        assert_eq!(
+            taught.try_run(&site, json!({"name": name})).unwrap_err().code,
+            ErrorCode::SiteError
+        );
+        assert_eq!(taught.paths_sent(), ["GET /api/items"]);
+    }
+    let one_of_many = deleting("de").try_build(&[("query", "de")], &Default::default());
+    assert!(one_of_many.err().unwrap().message.contains("nothing says which"));
+}
+
+#[test]
+fn a_row_s_own_form_gives_the_id() {
+    let row = |(id, name): &(usize, &str)| {
+        format!(
+            "<tr><td>{name}<td>{id}0<td><form method=post action=/items/10{id}/delete><button>Go</button></form>"
+        )
+    };
+    let table = found("").iter().map(row).collect::<String>();
+    let site = |it: &Request| {
+        if it.method == "GET" {
+            page(format!("<table>{table}</table>"))
+        } else {
+            redirect("/items")
+        }
+    };
+    let taught = Visit::to(&site)
+        .open("/items")
+        .submit("/items/107/delete", "sure=yes")
+        .build(&[("name", "Spade")]);
+    taught.run(&site, json!({"name": "Basil pot"}));
+    assert_eq!(taught.paths_sent(), ["GET /items", "POST /items/102/delete"]);
+}
+
+#[test]
+fn a_line_is_added_to_the_text_that_is_there_now() {
+    let site = |it: &Request| data(json!({"content": format!("Notes of {}", it.path())}));
+    let added = json!({"content": "Notes of /api/pages/Shed\n- buy milk", "colour": "teal"});
+    let visit =
+        Visit::to(&site).get("/api/pages/Shed").pause().send("PUT", "/api/pages/Shed", added);
+    let taught = visit.build(&[("name", "Shed"), ("line", "buy milk")]);
+    taught.run(&site, json!({"name": "Roof", "line": "mend it"}));
+    assert_eq!(taught.last_sent().json()["content"], "Notes of /api/pages/Roof\n- mend it");
+    assert!(
+        taught.built.notes[0].contains("values of the one that you recorded: \"teal\" as `colour`"),
+        "{:?}",
+        taught.built.notes
+    );
+}
+
+#[test]
+fn writes_that_carry_no_example_count_if_they_begin_or_finish_the_task() {
+    let next_id = RefCell::new(88100..);
+    let site = |request: &Request| match request.path() {
+        "/api/drafts" => {
+            Response { status: 201, ..data(json!({"id": next_id.borrow_mut().next()})) }
+        }
+        _ => data(json!({"ok": true})),
+    };
+    let visit = Visit::to(&site).send("POST", "/api/drafts", json!({})).send(
+        "PUT",
+        "/api/letters/88100",
+        json!({"title": "tomato"}),
+    );
+    let visit =
+        visit.send("POST", "/api/outbox/send", json!({})).send("POST", "/api/other", json!({}));
+    let taught = visit.build(TITLE);
+    taught.run(&site, json!({"title": "x"}));
+    assert_eq!(
+        taught.paths_sent(),
+        ["POST /api/drafts", "PUT /api/letters/88101", "POST /api/outbox/send"]
+    );
+    assert!(taught.built.notes[0].contains("leaves out what may be writes (POST)"));
 }

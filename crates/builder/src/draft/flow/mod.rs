@@ -20,6 +20,8 @@ pub(super) struct Flow<'a> {
     /// By position, the latest first.
     sightings: HashMap<&'a Tag, Vec<(usize, &'a Sighting)>>,
     first_sent: HashMap<&'a Tag, usize>,
+    /// The examples that some request carries.
+    sent: BTreeSet<&'a str>,
     /// The request to send for each one's answer, which may be a redirect's start.
     starts: Vec<usize>,
 }
@@ -63,6 +65,7 @@ impl<'a> Flow<'a> {
             sources: Vec::new(),
             sightings: HashMap::new(),
             first_sent: HashMap::new(),
+            sent: trace.requests.iter().flat_map(Request::examples).collect(),
             starts: (0..trace.requests.len()).collect(),
         };
         for (at, request) in trace.requests.iter().enumerate() {

@@ -3,11 +3,12 @@
 use wield_hosts::secret_names;
 
 use super::{Flow, Pick, Source, Span};
-use crate::draft::effect::{self, Effect};
+use crate::draft::chores;
+use crate::draft::effect::Effect;
 use crate::draft::mirror;
 use crate::look::Look;
 use crate::names;
-use crate::trace::{Content, Kinship, Part, Sighting, Slot};
+use crate::trace::{Atom, Content, Kinship, Part, Sighting, Slot};
 
 impl<'a> Flow<'a> {
     /// An array or object that an answer had as a whole is followed as a whole.
@@ -70,8 +71,8 @@ impl<'a> Flow<'a> {
         let is_endpoint = slot.part == Part::Path
             && atom.is_some_and(|it| it.word.is_some() && it.look == Look::Word);
         let is_side_effect = self.effects[start] != Effect::Read
-            && (!is_dependent || !writes || effect::is_chore(self.trace, start));
-        if is_endpoint || is_side_effect || effect::is_polling(&self.trace.requests[start]) {
+            && (!is_dependent && !writes || chores::is_chore(self.trace, start));
+        if is_endpoint || is_side_effect || chores::is_polling(&self.trace.requests[start]) {
             return None;
         }
         let kin = seen.kin.get(slot.name).copied();
@@ -91,10 +92,16 @@ impl<'a> Flow<'a> {
         let is_fixed_word = seen.is_hidden && seen.look == Look::Word;
 
         match (is_dependent, &seen.row, self.named(seen)) {
+            _ if slot.name == "if-match" => (seen.name == "etag").then_some((5, Pick::AsRecorded)),
+            // Only the id that a write gave is worth sending that write for.
+            _ if self.effects[start] != Effect::Read && !(is_dependent && writes) => {
+                (is_id && is_new && seen.is_telling && seen.row.is_none())
+                    .then_some((1, Pick::AsRecorded))
+            }
             (true, None, _) if is_saved && !is_fixed_word => Some((5, Pick::AsRecorded)),
             (true, Some(row), _) if is_saved && row.of == 1 => Some((4, Pick::AsRecorded)),
             (_, _, Some((example, place))) if *place != seen.place || seen.in_link.is_some() => {
-                let is_sent = self.trace.requests.iter().any(|it| it.examples().contains(&example));
+                let is_sent = self.sent.contains(example);
                 let is_likely = is_new
                     && slot.part != Part::Header
                     && (kin.is_some() || is_named_id || seen.is_telling);
@@ -121,6 +128,30 @@ impl<'a> Flow<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The text that was there before the person added to it.
+    pub fn text_before<'s>(&self, at: usize, slot: Slot<'s>, atom: &Atom) -> Option<Source<'s>>
+    where
+        'a: 's,
+    {
+        let is_same = |(answer, seen): &(usize, &Sighting)| {
+            self.effects[self.starts[*answer]] == Effect::Read
+                && seen.is_telling
+                && seen.row.is_none()
+                && seen.kin.get(slot.name) == Some(&Kinship::Same)
+        };
+        let mut seen = self
+            .seen_before(at, &atom.tag)
+            .filter(|_| slot.part == Part::Body && slot.node.holds_example());
+        let (answer, sighting) = seen.find(is_same)?;
+        Some(Source {
+            node: slot.node,
+            request: self.starts[answer],
+            sighting,
+            pick: Pick::AsRecorded,
+            span: Span::Value,
+        })
     }
 
     /// A request that carries all of a list's examples itself did not need that list.

@@ -56,7 +56,7 @@ impl Output {
             output.rows(steps, task, list, list_name, wishes)?;
         }
         let request = &flow.trace.requests[task.main];
-        let writes = !task.writes.is_empty();
+        let writes = task.ends_with_a_write();
         let is_redirect = request.status.is_some_and(|status| (301..=303).contains(&status));
         let fields: Vec<&Field> = match list {
             Some((_, true)) => {
@@ -78,7 +78,10 @@ impl Output {
         let most = if writes { MOST_FIELDS_OF_A_WRITE } else { MOST_FIELDS };
         let mut chosen = fields::choose(&fields, &flow.trace.examples, false, most);
         match list {
-            Some((_, true)) => chosen.iter_mut().for_each(|it| it.name = "total".to_owned()),
+            Some((_, true)) => chosen
+                .iter_mut()
+                .filter(|it| it.name != "count")
+                .for_each(|it| it.name = "total".to_owned()),
             Some(_) => chosen.retain(|it| Some(&it.name) != output.list.as_ref()),
             None => output.edit(&mut chosen, wishes)?,
         }
@@ -115,7 +118,7 @@ impl Output {
             (&steps.flow.trace.requests[task.main], steps.flow.trace.answer_to(task.main));
         let step = steps.step(task.main);
         let id = step.id.clone();
-        let (name, value, schema, check) = if !task.writes.is_empty() {
+        let (name, value, schema, check) = if task.ends_with_a_write() {
             ("done", format!("steps.{id} != `null`"), json!({"type": "boolean"}), "output.done")
         } else if answer.format == Format::Json
             || request.kind != crate::capture::Kind::Page && answer.format == Format::Missing
@@ -136,9 +139,9 @@ impl Output {
                 "length(output.text) > `0`",
             )
         };
-        if task.writes.is_empty() {
+        if !task.ends_with_a_write() {
             steps.note(format!(
-                "The recording does not show what step `{id}` answers with, so the recipe \
+                "No field was found in the answer to step `{id}`, so the recipe \
                  gives all of it. For named fields, record the task with `wield record`, or \
                  save a HAR with its content, and use a value that finds something."
             ));

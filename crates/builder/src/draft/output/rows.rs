@@ -4,9 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::{Output, is_content};
 use crate::draft::choose::{self, Task};
+use crate::draft::effect::{self, Effect};
 use crate::draft::fields::{self, Chosen};
 use crate::draft::flow::Flow;
-use crate::draft::paging::{MOST_PAGES, Pages};
+use crate::draft::paging::{MOST_PAGES, Pages, Paging};
 use crate::draft::params::{self, Kind};
 use crate::draft::steps::Steps;
 use crate::look::Look;
@@ -19,7 +20,10 @@ const MOST_COLUMNS: usize = 12;
 /// The list that is the result or part of it, and whether it is all of it.
 pub(in crate::draft) fn main_list<'a>(flow: &Flow<'a>, task: &Task) -> Option<(&'a List, bool)> {
     let (trace, answer) = (flow.trace, flow.trace.answer_to(task.main));
-    if !task.writes.is_empty() {
+    // What only counts as a write may be a search.
+    if task.ends_with_a_write()
+        && !(flow.effects[task.main] == Effect::Doubtful && effect::has_hits(trace, task.main))
+    {
         return None;
     }
     let unsent = trace.examples.iter().find(|it| !flow.examples[task.main].contains(&*it.name));
@@ -37,7 +41,8 @@ pub(in crate::draft) fn main_list<'a>(flow: &Flow<'a>, task: &Task) -> Option<(&
     };
     let list = answer.lists.iter().filter(|it| !it.columns.is_empty()).rev().max_by_key(score)?;
     let is_markup = matches!(list.place, Place::Element { .. });
-    let is_found = searched.iter().any(|it| choose::held(list, it) > 0)
+    let is_found = !task.writes.is_empty()
+        || searched.iter().any(|it| choose::held(list, it) > 0)
         || !searched.is_empty() && !list.is_aside;
     let own_fields = answer
         .fields
@@ -94,7 +99,7 @@ impl Output {
             list,
             rows: &reader,
         };
-        self.paging = pages.find(&mut step.readers);
+        self.paging = task.writes.is_empty().then(|| pages.find(&mut step.readers)).flatten();
         step.paginate =
             self.paging.as_ref().map(|it| json!({"next": it.next, "max_pages": MOST_PAGES}));
 
@@ -118,6 +123,9 @@ impl Output {
             rows += &format!(".{{{}}}", members.join(", "));
         } else if self.paging.is_none() && filters.is_empty() {
             rows.truncate(rows.len() - "[]".len());
+        }
+        if self.paging.as_ref().is_some_and(Paging::may_repeat) {
+            rows = format!("unique_by({rows}, &@)");
         }
         // No rows must not hide that the recipe has lost sight of them.
         if let Some(witness) = &list.witness {

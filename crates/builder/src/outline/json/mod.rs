@@ -71,7 +71,12 @@ impl Outliner<'_, '_> {
     fn plain<'v>(&self, members: &'v Map<String, Value>) -> Vec<(&'v str, &'v Value)> {
         let members =
             members.iter().take(4 * MOST_COLUMNS).filter(|it| self.scout.secrets.is_plain(it.0));
-        members.map(|(name, value)| (name.as_str(), value)).collect()
+        // Under such a name, even the names may be secrets.
+        let is_vault = |(name, value): &(&String, &Value)| {
+            names::ends_in(name, "tokens secrets passwords keys")
+                && value.as_object().is_some_and(|it| it.values().any(Value::is_object))
+        };
+        members.filter(|it| !is_vault(it)).map(|(name, value)| (name.as_str(), value)).collect()
     }
 
     fn walk(&mut self, value: &Value, path: &Path, depth: usize) {

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use scraper::{ElementRef, Selector};
 
 use super::cells::{self, Cell};
+use super::controls;
 use super::groups::Group;
-use super::page::Page;
+use super::page::{Page, first_in, tag};
 use super::selectors::{self, Step};
 use crate::look::Look;
 use crate::names;
@@ -36,7 +37,7 @@ pub(super) fn describe(page: &Page, group: &Group, scout: &mut Scout) -> Option<
     drop_idle(&mut columns, rows.len());
     name_links(&mut columns);
     let list = Place::element(&group.select, None);
-    sight(&columns, group, &list, scout);
+    sight(&columns, &handles(page, rows), group, &list, scout);
     let fields: Vec<Field> =
         columns.iter().filter_map(|column| column.field(group, scout)).collect();
     let bytes_of = |row: &ElementRef| {
@@ -196,8 +197,49 @@ impl Column {
     }
 }
 
-fn sight(columns: &[Column], group: &Group, list: &Place, scout: &mut Scout) {
-    for column in columns {
+/// What a row's buttons send, which is no part of a result.
+fn handles(page: &Page, rows: &[ElementRef]) -> Vec<Column> {
+    let kinds = [
+        ("form", "action"),
+        ("a", "href"),
+        ("input", "value"),
+        ("button", "value"),
+        ("button", "data-id"),
+    ];
+    let in_first = rows[0].descendent_elements().flat_map(|element| {
+        kinds
+            .into_iter()
+            .filter(move |(name, attr)| tag(element) == *name && element.attr(attr).is_some())
+            .map(move |it| (element, it.1))
+    });
+    let columns = in_first.take(MOST_COLUMNS).filter_map(|(element, attr)| {
+        let name = element.attr("name").filter(|it| page.secrets.is_plain(it) && attr == "value");
+        let select = match name {
+            Some(name) => controls::named(element, name),
+            None => {
+                selectors::within(page, rows[0], element, |step| !step.select.starts_with('#'))?
+            }
+        };
+        let values: Vec<_> =
+            rows.iter().map(|row| page.read(first_in(*row, &select)?, Some(attr))).collect();
+        let (name, attr) = (name.unwrap_or("id").to_owned(), Some(attr.to_owned()));
+        let varies =
+            values.iter().any(|it| *it != values[0]) || rows.len() == 1 && !names::is_secret(&name);
+        varies.then_some(Column {
+            select,
+            is_in_companion: false,
+            attr,
+            name,
+            is_name_stated: true,
+            values,
+        })
+    });
+    columns.collect()
+}
+
+fn sight(columns: &[Column], handles: &[Column], group: &Group, list: &Place, scout: &mut Scout) {
+    let is_new = |it: &&Column| !columns.iter().any(|other| other.values == it.values);
+    for column in columns.iter().chain(handles.iter().filter(is_new)) {
         for (index, value) in column.values.iter().enumerate() {
             let Some(value) = value else { continue };
             let locate = |scout: &Scout| {
@@ -213,7 +255,7 @@ fn sight(columns: &[Column], group: &Group, list: &Place, scout: &mut Scout) {
                 };
                 Some((column.place(group), Some(row)))
             };
-            if column.attr.as_deref() == Some("href") {
+            if matches!(column.attr.as_deref(), Some("href" | "action")) {
                 let others = column.values.iter().flatten().filter(|it| *it != value).take(1);
                 let others: Vec<_> = others.flat_map(|it| scout.parts_of(it)).collect();
                 let differs = |part: &LinkPart, value: &str| match others.as_slice() {

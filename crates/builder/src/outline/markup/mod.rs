@@ -6,6 +6,7 @@ mod controls;
 mod groups;
 mod islands;
 mod lists;
+mod next_link;
 mod page;
 mod selectors;
 mod singles;
@@ -14,7 +15,6 @@ use scraper::Html;
 
 use super::{Outline, Scout};
 use crate::names;
-use crate::trace::Place;
 use page::Page;
 
 pub(super) fn outline(
@@ -26,6 +26,8 @@ pub(super) fn outline(
 ) {
     let page = Page::new(document, is_html, scout);
     let answer = &mut outline.answer;
+    let language = page.root().attr("lang").and_then(|it| it.split('-').next()).unwrap_or_default();
+    scout.has_decimal_comma = names::is_in("de nl es it pt da tr", language);
     if is_html {
         controls::sight(&page, scout);
     }
@@ -46,29 +48,15 @@ pub(super) fn outline(
     answer.form = choices::form(&page, scout);
     answer.has_password_field = page.first("input[type=password]").is_some();
     answer.has_post_form = page.first("form[method=post i]").is_some();
-    answer.next_link = answer.next_link.take().or_else(|| next_link(&page, scout));
+    let is_here =
+        |action: &str| scout.url.join(action).is_ok_and(|it| it.path() == scout.url.path());
+    answer.posts_back =
+        page.all("form[method=post i]").iter().any(|it| it.attr("action").is_none_or(is_here));
+    answer.next_link = answer.next_link.take().or_else(|| next_link::find(&page, scout));
     outline.offers_logout = page
         .first("[href*=logout i], [action*=logout i], [href*=sign_out], [href*=signout]")
         .is_some();
     outline.site_name = site_name(&page, scout);
-}
-
-fn next_link(page: &Page, scout: &Scout) -> Option<crate::trace::NextLink> {
-    let says_next = |text: &str| names::says(text, "next weiter nächste older");
-    let links = page.all("a[href*='?'], link[rel~=next]");
-    let mut candidates = links.iter().filter(|link| {
-        let parent =
-            link.parent().and_then(scraper::ElementRef::wrap).and_then(|it| it.attr("class"));
-        let named =
-            ["rel", "class", "aria-label", "title"].into_iter().filter_map(|name| link.attr(name));
-        let text = page.text(**link);
-        named.chain(parent).any(says_next)
-            || text.len() < 24 && (says_next(&text) || matches!(&*text, "›" | "»" | ">"))
-    });
-    candidates.find_map(|link| {
-        let select = selectors::for_next_link(page, *link)?;
-        scout.next_link(link.attr("href")?, Place::element(select, Some("href")))
-    })
 }
 
 /// The software's name, where the page states it.

@@ -30,6 +30,7 @@ pub(super) fn marks(page: &Page, element: ElementRef) -> Vec<Step> {
         name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(is_word)
             && page.secrets.is_plain(name)
+            && !names::says(name, "secret")
             && !page
                 .secrets
                 .given
@@ -142,22 +143,4 @@ pub(super) fn within(
         candidates.push(if scope == page.root() { path } else { format!(":scope > {path}") });
     }
     candidates.into_iter().find(|select| first_in(scope, select) == Some(element))
-}
-
-/// One that matches nothing on the last page, and no other link on a later one.
-pub(super) fn for_next_link(page: &Page, link: ElementRef) -> Option<String> {
-    let says_next = |text: &str| names::says(text, "next weiter nächste older");
-    let is_next = |step: &Step| says_next(&step.name);
-    let name = tag(link);
-    let mut candidates = vec![format!("{name}[rel~=next]")];
-    candidates.extend(marks(page, link).into_iter().filter(is_next).map(|step| step.select));
-    let above = parent(link).into_iter().flat_map(|it| marks(page, it)).filter(is_next);
-    candidates.extend(above.map(|step| format!("{} > a", step.select)));
-    for attr in ["aria-label", "title"] {
-        let value = link.attr(attr).filter(|it| says_next(it) && page.secrets.is_plain(it));
-        candidates.extend(value.map(|value| format!("a[{attr}='{value}']")));
-    }
-    let leads_there =
-        |select: &String| page.first(select).is_some_and(|it| it.attr("href") == link.attr("href"));
-    candidates.into_iter().find(leads_there)
 }
