@@ -48,6 +48,18 @@ fn install(home: &Home, restores: bool, lock: &HomeLock) -> Result<SigningKey, F
     Ok(key)
 }
 
+/// For the bridge, which outlives an upgrade: its [`ensure`] would put the older files back.
+pub fn check_not_upgraded(home: &Home) -> Result<(), Failure> {
+    match std::fs::read_to_string(home.extension_dir().join(embedded::BUILD_MODULE)) {
+        Ok(found) if found != embedded::build_module() => {
+            let message = "Wield has been upgraded since the browser started, so no recipe was \
+                           saved. The person restarts the browser.";
+            Err(Failure::new(ErrorCode::BrowserNotConnected, message))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The extension's files that are not as this program wrote them.
 pub fn changed_extension_files(home: &Home) -> Vec<&'static Path> {
     let is_intact = |name: &Path, bytes: &[u8]| {

@@ -78,6 +78,7 @@ pub(super) async fn save(
     let (shape, params) =
         in_background(move || Ok((Shape::of(&of, &target, &params, &exchanges), params))).await?;
 
+    install::check_not_upgraded(&service.home)?;
     // The key may have been replaced while the window was open.
     let (home, key) = (&service.home, &install::ensure(&service.home)?);
     let lock = home.lock()?;
