@@ -133,6 +133,13 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
             .any(|it| answer.fields.iter().any(|field| field.holds(&it.folded) > 0));
         let bonuses = [
             (finds, 200),
+            (
+                request
+                    .leaves()
+                    .iter()
+                    .any(|it| it.node.holds_example() && it.node.pieces().len() == 1),
+                50,
+            ),
             (echoes && searched.count() == 0, 30),
             (builds_on_a_lookup(flow, *at, &fitting), 250),
             (Some(turns[*at]) == last_turn && is_news(&at), 110),

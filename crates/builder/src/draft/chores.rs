@@ -26,7 +26,7 @@ pub(super) fn is_chore(trace: &Trace, at: usize) -> bool {
     // A draft is saved and dropped by the page, and sent by the person.
     let is_meant = request.status == Some(201) && !answer.fields.is_empty() && !tracks
         || effect::names_a_change(request)
-            && !effect::says(request, "save delete remove update set add lock unlock");
+            && !effect::says(request, "save edit delete remove update set add lock unlock");
     path_words(request).rev().take(2).chain(verbs(request)).any(is_chore_word) && !is_meant
         || says_little && (tracks || is_elsewhere || request.times > 2)
 }

@@ -151,12 +151,12 @@ fn site_of(site: &Site, origins: &[Origin]) -> Value {
 }
 
 fn step(steps: &mut Steps, at: usize, words: &Words) -> Value {
-    let (effect, method) = (steps.flow.effects[at], steps.flow.trace.requests[at].method);
-    let examples: Vec<&str> = steps.flow.examples[at].iter().copied().collect();
+    let flow = steps.flow;
+    let (effect, method) = (flow.effects[at], flow.trace.requests[at].method);
     let step = steps.step(at);
     let (id, mut written) = (step.id.clone(), json!({"id": step.id}));
     if effect != Effect::Read {
-        (written["write"], written["summary"]) = (true.into(), words.summary(&examples).into());
+        (written["write"], written["summary"]) = (true.into(), words.summary(flow, at).into());
     }
     written["request"] = step.request.take().unwrap_or_default();
     let parts = [

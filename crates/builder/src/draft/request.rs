@@ -271,6 +271,8 @@ impl Writer<'_, '_> {
         let is_endpoint = slot.part == Part::Path && (atom.word.is_some() || is_base || is_route);
         let name = if slot.part == Part::Path { String::new() } else { slot.name.to_owned() };
         let is_setting = atom.word.is_some()
+            || slot.node.holds_example()
+            || atom.look.is_link()
             || matches!(atom.look, Look::GraphqlQuery | Look::GraphqlMutation)
             || slot.name == "operationName";
         let overwrites = slot.part == Part::Body && !is_setting && self.changes_a_named_thing();

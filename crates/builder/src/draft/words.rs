@@ -4,7 +4,7 @@ use wield_recipe::format::Method;
 
 use super::choose::{self, Task};
 use super::effect::{self, Effect};
-use super::flow::Flow;
+use super::flow::{Flow, Span};
 use super::output::{self, Output};
 use super::paging::MOST_PAGES;
 use super::params::{self, Kind};
@@ -59,7 +59,7 @@ impl<'a> Words<'a> {
         let searches = trace.examples.iter().any(|it| choose::is_search(flow, task.main, it));
         let verb = match is_list {
             true if !task.writes.is_empty() => "search",
-            _ if !task.writes.is_empty() => verb_of_write(request),
+            _ if !task.writes.is_empty() => verb_of_write(flow, task.main),
             _ if searches => "search",
             true => "list",
             false => "show",
@@ -197,8 +197,14 @@ impl<'a> Words<'a> {
     }
 
     /// The expression for the line that the Allow window shows.
-    pub fn summary(&self, examples: &[&str]) -> String {
-        let shown = self.trace.examples.iter().filter(|it| examples.contains(&&*it.name));
+    pub fn summary(&self, flow: &Flow, at: usize) -> String {
+        let (request, examples) = (&flow.trace.requests[at], &flow.examples[at]);
+        // Of several writes, each says what it does itself.
+        let thing = thing_of(request).unwrap_or_else(|| self.thing.clone());
+        let doing =
+            Self { verb: verb_of_write(flow, at), thing, is_list: false, part: None, ..*self }
+                .doing();
+        let shown = self.trace.examples.iter().filter(|it| examples.contains(&*it.name));
         let values: Vec<String> = shown
             .map(|it| {
                 if params::kind(it) == Kind::String {
@@ -209,8 +215,8 @@ impl<'a> Words<'a> {
             })
             .collect();
         match values.as_slice() {
-            [] => format!("'{}'", self.doing()),
-            values => format!("join('', ['{}: ', {}])", self.doing(), values.join(", ', ', ")),
+            [] => format!("'{doing}'"),
+            values => format!("join('', ['{doing}: ', {}])", values.join(", ', ', ")),
         }
     }
 }
@@ -224,7 +230,7 @@ pub(super) fn step_id(flow: &Flow, at: usize) -> String {
         .iter()
         .any(|it| request.examples().contains(&&*it.name) && choose::is_search(flow, at, it));
     match thing {
-        _ if flow.effects[at] != Effect::Read => verb_of_write(request).to_owned(),
+        _ if flow.effects[at] != Effect::Read => verb_of_write(flow, at).to_owned(),
         _ if searches => "search".to_owned(),
         _ if answer.has_post_form
             && effect::verbs(request).iter().any(|it| names::is_in("new edit add create", it)) =>
@@ -236,13 +242,15 @@ pub(super) fn step_id(flow: &Flow, at: usize) -> String {
     }
 }
 
-fn verb_of_write(request: &Request) -> &'static str {
+fn verb_of_write(flow: &Flow, at: usize) -> &'static str {
+    let request = &flow.trace.requests[at];
     let verbs = effect::verbs(request);
     let said = VERBS.iter().find(|(words, _)| verbs.iter().any(|verb| names::is_in(words, verb)));
     match (request.method, said) {
         (Method::Delete, _) => "delete",
         (_, Some((_, verb))) => verb,
         (Method::Put | Method::Patch, _) => "update",
+        _ if flow.sources[at].iter().any(|source| source.span != Span::Value) => "update",
         _ if request
             .path
             .last()

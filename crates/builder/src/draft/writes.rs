@@ -5,6 +5,7 @@ use wield_recipe::format::Method;
 use super::effect::{self, Effect};
 use super::flow::Flow;
 use super::{choose, chores};
+use crate::capture::Kind;
 use crate::trace::{Format, Request};
 
 /// The last ones count. A recipe has room for far fewer.
@@ -26,7 +27,9 @@ pub(super) fn meant(
         false => !examples[*at].is_empty(),
     };
     let is_chore = |at: &usize| {
-        chores::is_chore(trace, *at) || read.is_some_and(|read| trails(flow, *at, read, turns))
+        chores::is_chore(trace, *at)
+            || only_goes_on(flow, *at)
+            || read.is_some_and(|read| trails(flow, *at, read, turns))
     };
     let (chores, mut meant): (Vec<usize>, Vec<usize>) =
         writes.iter().copied().filter(is_plausible).partition(is_chore);
@@ -65,10 +68,19 @@ pub(super) fn meant(
             && effect::says(&trace.requests[*at], FINISHES)
             && !is_outdated(*at)
     };
+    let may_be_meant = |at: &usize| {
+        let (request, answer) = (&trace.requests[*at], trace.answer_to(*at));
+        let brings_markup = request.kind == Kind::Fetch
+            && answer.format == Format::Html
+            && flow.effects[*at] == Effect::Doubtful;
+        (turns[*at] > 0 || !trace.saw_the_page)
+            && !brings_markup
+            && (request.method != Method::Get || request.leads_to.is_some())
+    };
     let deliberate = writes
         .iter()
         .copied()
-        .filter(|at| kept.contains(at) || !chores::is_chore(trace, *at) && !is_outdated(*at));
+        .filter(|at| kept.contains(at) || !is_chore(at) && !is_outdated(*at) && may_be_meant(at));
     deliberate.partition(|at| kept.contains(at) || finishes(at))
 }
 
@@ -87,6 +99,16 @@ fn trails(flow: &Flow, at: usize, read: usize, turns: &[usize]) -> bool {
         && (is_same_turn || !trace.saw_the_page)
         && choose::finds(flow, read, searched);
     is_unnamed && (marks || reports)
+}
+
+/// All that it carries is the address that an earlier answer said to go to.
+fn only_goes_on(flow: &Flow, at: usize) -> bool {
+    let (request, sources) = (&flow.trace.requests[at], &flow.sources[at]);
+    let are_links = !sources.is_empty() && sources.iter().all(|it| it.sighting.look.is_link());
+    flow.effects[at] == Effect::Doubtful
+        && request.leads_to.is_some()
+        && request.examples().is_empty()
+        && are_links
 }
 
 fn does_the_same(a: &Request, b: &Request) -> bool {

@@ -217,6 +217,24 @@ fn a_post_that_only_leads_to_a_search_is_no_write() {
 }
 
 #[test]
+fn a_post_that_only_goes_on_to_the_new_thing_is_left_out() {
+    let site = |it: &Request| match it.path() {
+        "/issues" => data(json!({"redirect": "/issues/46"})),
+        "/go" => redirect(&it.field("redirect")),
+        _ => page("Done"),
+    };
+    let taught = Visit::to(&site)
+        .send("POST", "/issues", json!({"title": "tomato"}))
+        .submit("/go", "redirect=/issues/46")
+        .build(TITLE);
+    assert_eq!(
+        taught.run(&site, json!({"title": "x"})),
+        json!({"url": format!("{ORIGIN}/issues/46")})
+    );
+    assert_eq!(taught.paths_sent(), ["POST /issues"]);
+}
+
+#[test]
 fn an_overridden_method_is_sent_as_itself() {
     let site = |_: &Request| data(json!({"id": 4}));
     let taught = Visit::to(&site)
@@ -317,5 +335,6 @@ fn writes_that_carry_no_example_count_if_they_begin_or_finish_the_task() {
         taught.paths_sent(),
         ["POST /api/drafts", "PUT /api/letters/88101", "POST /api/outbox/send"]
     );
+    assert_eq!(taught.json["steps"][0]["summary"], "'Create a draft'");
     assert!(taught.built.notes[0].contains("leaves out what may be writes (POST)"));
 }
