@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::candidates::{Candidate, Comparison};
 use super::evidence::Agreement;
-use super::names::Likeness;
+use super::names::{self, Likeness};
 use super::profile::{ENOUGH, Kind, Profile};
 
 const MOST_OPTIONS: usize = 4;
@@ -77,12 +77,18 @@ impl Comparison<'_> {
         let Some(own) = self.table.own[at] else { return false };
         let now = &self.today[own];
         let others = || (0..self.today.len()).filter(move |column| *column != own);
+        let has_its_name =
+            |at: usize| names::likeness(&old.names, &self.today[at].names) == Likeness::Equal;
         if now.present == 0 {
             return old.present == 0;
         } else if !self.takes(at, old, now) {
             return false;
         } else if old.present == 0 {
             return true;
+        }
+        let goes_by_position = old.is_positional && old.label.is_none();
+        if goes_by_position && !has_its_name(own) && others().any(has_its_name) {
+            return false;
         }
         match self.agreement(old, own) {
             Agreement::Proven => return true,
@@ -92,7 +98,7 @@ impl Comparison<'_> {
             {
                 return true;
             }
-            Agreement::Differs
+            Agreement::Differs | Agreement::Unknown
                 if others().any(|it| self.agreement(old, it) == Agreement::Proven) =>
             {
                 return false;
@@ -131,7 +137,7 @@ impl Comparison<'_> {
     fn has_new_layout(&self) -> bool {
         let before =
             self.seen.fields.values().chain(self.seen.neighbours.iter().map(|it| &it.profile));
-        let is_fixed = |it: &&Profile| it.is_positional && !it.is_attribute && it.is_always_there();
+        let is_fixed = |it: &&Profile| it.is_cell;
         let (before, today): (Vec<_>, Vec<_>) = (before.collect(), self.today.iter().collect());
         let lacks = |all: &[&Profile], one: &Profile| all.iter().all(|it| it.place != one.place);
         before.iter().copied().filter(is_fixed).any(|it| lacks(&today, it))

@@ -11,19 +11,20 @@ const FILLERS: &str = "at attr attribute attributes box card cell class col colu
     pagination paging pager payload properties props record records response result results row \
     rows sc search str string table text the to ui val value values web wrap wrapper x";
 /// The first word of each stands for the others.
-const SYNONYMS: [&str; 13] = [
+const SYNONYMS: [&str; 14] = [
     "name title headline heading subject label caption",
     "url link href permalink uri",
     "id identifier uid pk",
-    "author user creator by byline poster",
+    "author user creator by byline poster writer reporter",
     "login username handle",
-    "description desc summary excerpt snippet teaser",
+    "description desc summary excerpt snippet teaser abstract blurb",
     "total count num",
     "created creation",
     "updated modified changed",
     "state status",
     "image img picture photo thumbnail thumb src",
     "quantity qty",
+    "assignee assigned",
     "next after",
 ];
 /// Beside another word, they only say what kind of value it is.

@@ -66,7 +66,8 @@ pub(super) struct Profile {
     pub label: Option<Tag>,
     pub names: Vec<Name>,
     pub is_positional: bool,
-    pub is_attribute: bool,
+    /// It is a text that only its position names, and each row has it, if only as an empty one.
+    pub is_cell: bool,
     pub kind: Kind,
     /// In how many rows it has a value.
     pub present: usize,
@@ -127,7 +128,9 @@ impl<'a> Lens<'a> {
             label: column.label.as_ref().map(|label| self.key.tag(label)),
             names: Name::all(&column.names, self.key),
             is_positional: column.is_positional,
-            is_attribute: column.place.attr.is_some(),
+            is_cell: column.is_positional
+                && column.place.attr.is_none()
+                && !column.values.contains(&Value::Null),
             kind,
             present: values.len(),
             rows: column.values.len(),

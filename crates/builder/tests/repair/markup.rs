@@ -109,6 +109,24 @@ fn the_next_column_does_not_stand_in_for_one_that_is_gone() {
 }
 
 #[test]
+fn notices_what_moves_into_the_place_of_an_optional_field() {
+    let sometimes =
+        |frame, row| move |all: &[Issue]| page(frame, row)(all).replace("<i class=by>emil</i>", "");
+    let list = "<html><div class=list>ROWS</div>";
+    mends(
+        &listing("p", json!({"title": "b", "by": "i:nth-of-type(1)"})),
+        sometimes(list, "<p><b>TITLE</b><i class=by>AUTHOR</i>"),
+        sometimes(list, "<p><b>TITLE</b><i class=by>AUTHOR</i><i class=note>REVIEWER</i>"),
+    );
+
+    let before = sometimes(BARE, "<tr><td>TITLE<td><i class=by>AUTHOR</i>");
+    let after = sometimes(BARE, "<tr><td>TITLE<td>REVIEWER<td><i class=by>AUTHOR</i>");
+    let nameless = |text: String| text.replace("<i class=by>", "");
+    let mut repair = verified(&table(), &|_| nameless(before(&issues(0))));
+    assert_eq!(asked(&mut repair, &|_| nameless(after(&issues(50)))).about, "search.rows.author");
+}
+
+#[test]
 fn two_nameless_lookalikes_are_a_question() {
     let (recipe, before) = cards();
     let after = page(

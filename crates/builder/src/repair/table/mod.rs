@@ -175,15 +175,20 @@ impl Column {
 }
 
 impl Table {
-    fn add_own(&mut self, own: Column) -> usize {
-        let Some(at) = self.columns.iter().position(|it| it.identity == own.identity) else {
-            self.columns.push(own);
-            return self.columns.len() - 1;
-        };
-        let column = &mut self.columns[at];
-        (column.place, column.values) = (own.place, own.values);
-        column.is_positional = own.is_positional;
-        at
+    fn add_own(&mut self, mut own: Column) -> usize {
+        let starts_alike = |it: &Column| it.identity == own.identity;
+        let same = self.columns.iter().position(|it| starts_alike(it) && it.values == own.values);
+        if let Some(at) = same {
+            (self.columns[at].place, self.columns[at].is_positional) =
+                (own.place, own.is_positional);
+            return at;
+        }
+        if let Some(alike) = self.columns.iter().find(|it| starts_alike(it)) {
+            own.label = alike.label.clone();
+            own.names.extend(alike.names.iter().filter(|_| !own.is_positional).cloned());
+        }
+        self.columns.push(own);
+        self.columns.len() - 1
     }
 }
 
