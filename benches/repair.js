@@ -11,7 +11,7 @@ import { DAYS } from "./repair/data.js";
 import { KINDS, MockSite, planOf } from "./repair/sites.js";
 
 const [RECORDED, UNSEEN] = ["tomato", "basil"];
-const SEEDS = (process.env.WIELD_REPAIR_SEED ?? "1").split(",");
+const SEEDS = (process.env.WIELD_REPAIR_SEED ?? "201,202,203,204,205").split(",");
 
 /** Builds the site's recipe from a HAR file, and confirms it in the window. */
 async function teach(wield, browser, mock, id) {
