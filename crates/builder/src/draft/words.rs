@@ -142,6 +142,9 @@ impl<'a> Words<'a> {
             |names: &[&str]| listed(&names.iter().map(|name| spoken(name)).collect::<Vec<_>>());
         let columns: Vec<&str> = output.columns.iter().map(String::as_str).collect();
         let gives = match &output.list {
+            _ if output.names() == ["data"] => {
+                return "Gives all that the site answers.".to_owned();
+            }
             _ if output.names() == ["done"] => "Says whether the site accepted it.".to_owned(),
             Some(list) if self.is_list => {
                 format!("Gives the {list}, each with its {}.", spell(&columns))

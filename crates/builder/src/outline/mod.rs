@@ -66,6 +66,9 @@ fn read(body: &str, content_type: &str, scout: &mut Scout, outline: &mut Outline
     } else if let Some(json) = documents::json(body).filter(|it| is_json(it, content_type)) {
         json::outline(&json, json::Source::Body, scout, &mut outline.answer);
         Format::Json
+    } else if content_type.contains("json") {
+        // Tools cut long bodies short.
+        Format::Missing
     } else {
         let field = scout.single(
             "text",

@@ -1,7 +1,7 @@
 //! Files as tools write them, the site that a draft is for, and what is said when there is none.
 
 use serde_json::json;
-use wield_builder::{MOST_FILE_BYTES, Recording, Wishes, read};
+use wield_builder::{MOST_FILE_BYTES, Recording, Stripped, Wishes, read};
 use wield_recipe::Instance;
 
 use crate::support::*;
@@ -77,6 +77,27 @@ fn a_file_that_cannot_be_read_is_named_for_what_it_is() {
         .flat_map(u16::to_le_bytes)
         .collect();
     assert!(matches!(read(&in_utf_16), Ok(Recording::Raw(_))));
+}
+
+#[test]
+fn a_trace_and_a_side_file_of_format_1_build_and_only_with_each_other() {
+    let Ok(Recording::Trace(trace)) = read(include_bytes!("format-1/trace.json")) else {
+        panic!("no trace")
+    };
+    let stored =
+        Stripped { trace, side: serde_json::from_str(include_str!("format-1/side.json")).unwrap() };
+    let taught = build(&stored, TOMATO, &Wishes::default()).unwrap();
+    assert_eq!(taught.run(&site, json!({"query": "spade"})), json!({"results": products("spade")}));
+
+    let other = strip(Visit::to(&site).get("/api/search?q=tomato").har().as_bytes(), TOMATO);
+    let mixed = Stripped { side: other.side, ..stored };
+    assert!(
+        build(&mixed, TOMATO, &Wishes::default())
+            .err()
+            .unwrap()
+            .message
+            .contains("not that of this trace")
+    );
 }
 
 #[test]

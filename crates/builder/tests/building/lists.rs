@@ -214,6 +214,27 @@ fn other_shapes_of_markup() {
 }
 
 #[test]
+fn a_field_that_only_some_rows_have_is_found_by_its_class() {
+    let site = |request: &Request| {
+        let cards = each(&found(&request.field("q")), |id, name| {
+            let new = if id == 5 { "<span>New</span>" } else { "" };
+            let origin = if matches!(id, 2 | 5) {
+                format!("<span class=origin>Peru {id}</span>")
+            } else {
+                String::new()
+            };
+            format!("<div class=card><span class=name>{name}</span>{new}{origin}</div>")
+        });
+        page(format!("<div id=found>{cards}</div>"))
+    };
+    let taught = Visit::to(&site).open("/search?q=basil").build(&[("query", "basil")]);
+    assert_eq!(
+        column(&taught.run(&site, json!({"query": "hose"}))["results"], "origin"),
+        json!([null, "Peru 5", null])
+    );
+}
+
+#[test]
 fn a_search_with_one_hit_gives_a_list_too() {
     let site = |request: &Request| {
         page(format!(

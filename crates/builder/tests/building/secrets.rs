@@ -106,7 +106,7 @@ fn a_secret_of_plain_words_is_known_by_its_name_or_by_where_it_is_kept() {
     let visit = Visit::to(&site)
         .get("/api/start")
         .header("Cookie", "session=open-sesame-cookie")
-        .header("X-Api-Key", "open-sesame-header");
+        .header("X-Api-Key", "sesame");
     let visit = visit.get(
         "/api/search?q=tomato&token=open-sesame-query&a=open-sesame-cookie&b=open-sesame-answer",
     );
@@ -138,6 +138,17 @@ fn a_secret_is_known_by_what_it_stands_in() {
         let stored = json!([stripped.trace, stripped.side]).to_string();
         assert!(!stored.contains("sesame") && !stored.contains("1111 1111"), "{stored}");
     }
+}
+
+#[test]
+fn a_result_gives_no_secret() {
+    let row = |id: u8| json!({"name": "tomato", "echo": "Zk3q9XvB7nR2", "session": format!("opensesame{id}"), "api_key": "x"});
+    let site = |_: &Request| data(json!([row(1), row(2)]));
+    let taught = Visit::to(&site)
+        .header("Cookie", "sid=Zk3q9XvB7nR2")
+        .get("/api/search?q=tomato")
+        .build(TOMATO);
+    assert_eq!(taught.built.fields, ["name"]);
 }
 
 #[test]

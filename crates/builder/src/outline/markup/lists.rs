@@ -96,6 +96,11 @@ fn columns(page: &Page, rows: &[ElementRef], has_companion: bool) -> Vec<Column>
                 });
                 let Some(select) = select else { continue };
                 let found = in_each(&select);
+                // Unless the others lack the element altogether, and then its place is no safe sign.
+                let by_class = select.contains(":nth-of-type").then(|| {
+                    selectors::within(page, *scope, element, |step| !step.select.starts_with('#'))
+                });
+                let select = by_class.flatten().filter(|it| in_each(it) == found).unwrap_or(select);
                 read.extend(found.iter().flatten().map(|it| (it.id(), attr)));
                 let is_free = |name: &String| {
                     !columns.iter().any(|it| it.name == *name && it.attr.as_deref() == attr)
