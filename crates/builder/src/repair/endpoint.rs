@@ -1,6 +1,7 @@
 //! Takes the requests of a new draft into the old recipe. The old readers go along, and are then
 //! mended onto the new answers like any others.
 
+use indexmap::IndexSet;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 use wield_recipe::expression::Expression;
@@ -75,7 +76,16 @@ impl Repair {
         let text = layout::rewritten(&self.text, &file);
         let (before, now) = (requests_of(&self.text), requests_of(&text));
         parse(&text)?;
-        self.new_requests = vec![format!("It sends {now}, and sent {before}.")];
+        let sent =
+            if now == before { "as before".to_owned() } else { format!("and sent {before}") };
+        self.new_requests = vec![format!("It sends {now}, {sent}.")];
+        let (before, now) = (members_of(&self.text), members_of(&text));
+        for (verb, these, others) in [("now", &now, &before), ("no longer", &before, &now)] {
+            let names: Vec<&str> = these.difference(others).map(String::as_str).collect();
+            if !names.is_empty() {
+                self.new_requests.push(format!("It {verb} sends `{}`.", names.join("`, `")));
+            }
+        }
         self.notes = notes;
         (self.tried, self.text) = (text.clone(), text);
         Ok(())
@@ -131,6 +141,14 @@ fn requests_of(text: &str) -> String {
         )
     });
     requests.collect::<Vec<_>>().join(" and ")
+}
+
+/// The names in its requests' bodies.
+fn members_of(text: &str) -> IndexSet<String> {
+    let file: Value = serde_json::from_str(text).unwrap_or_default();
+    let requests = file["steps"].as_array().into_iter().flatten().map(|step| &step["request"]);
+    let bodies = requests.flat_map(|it| [&it["form"], &it["multipart"], &it["body"]]);
+    bodies.filter_map(Value::as_object).flat_map(|body| body.keys().cloned()).collect()
 }
 
 fn rename_steps(draft: &mut Value, ids: &[(String, String)]) {

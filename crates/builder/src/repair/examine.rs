@@ -12,7 +12,7 @@ use super::profile::{Key, Lens, is_present};
 use super::questions::{Answer, Choice, Picks, Question};
 use super::readers::{self, Field, Group};
 use super::shape::Seen;
-use super::{Repair, rewrite, table, tokens, witness};
+use super::{Repair, requests, rewrite, table, tokens, witness};
 
 #[derive(Default)]
 pub(super) struct Examination {
@@ -60,6 +60,16 @@ impl Examination {
                 (found.file["steps"][position]["extract"].clone(), Vec::new());
             for mut group in readers::groups(recipe, step) {
                 witnesses.extend(group.fields.extract_if(.., |it| it.is_witness));
+                let seen = shape.and_then(|shape| shape.groups.get(&group.key()));
+                let was_there = |field: &Field| match seen {
+                    Some(seen) => seen.fields.get(&field.key).is_some_and(|it| it.present > 0),
+                    None => shape.is_none() && is_broken,
+                };
+                if let Some(name) =
+                    requests::lost_control(&found.file, &mut group, &answers, was_there)
+                {
+                    found.other_answer = Some(not_in_form(&name));
+                }
                 for token in group.fields.extract_if(.., |it| it.is_token).collect::<Vec<_>>() {
                     let unread = shape.and_then(|shape| shape.unread_tokens.get(&step.id));
                     let search = tokens::Search { answers: &answers, unread, key };
@@ -72,12 +82,11 @@ impl Examination {
                 }
                 group.fields.retain(|field| shape.is_some() || is_needed(recipe, step, field));
                 let assumed = shape.is_none().then(|| Seen::assumed(&group, recipe, key));
-                let seen =
-                    shape.and_then(|shape| shape.groups.get(&group.key())).or(assumed.as_ref());
+                let seen = seen.or(assumed.as_ref());
                 if let Some(seen) = seen.filter(|_| !group.fields.is_empty()) {
                     let search =
                         Search { setting: &setting, group: &group, seen, answers: &answers };
-                    found.group(position, &search, &repair.picks)?;
+                    found.group((position, step), &search, &repair.picks)?;
                 }
             }
             for one in &witnesses {
@@ -111,7 +120,12 @@ impl Examination {
         Ok(found)
     }
 
-    fn group(&mut self, step: usize, search: &Search, picks: &Picks) -> Result<(), Failure> {
+    fn group(
+        &mut self,
+        step: (usize, &Step),
+        search: &Search,
+        picks: &Picks,
+    ) -> Result<(), Failure> {
         let (group, key) = (search.group, search.group.name());
         let site = match search.run() {
             Whereabouts::At(site) => Some(*site),
@@ -145,19 +159,22 @@ impl Examination {
                 self.other_answer =
                     Some(format!("The rows of step `{id}` no longer hold what was asked for."));
             }
-            Some(site) => self.fields(step, group, &site, picks)?,
+            Some(site) if step.1.paginate.is_some() && site.ignores_pages(search.answers) => {
+                self.other_answer = Some(format!("Step `{id}` gets its first page each time."));
+            }
+            Some(site) => self.fields(step, search, &site, picks)?,
         }
         Ok(())
     }
 
     fn fields(
         &mut self,
-        step: usize,
-        group: &Group,
+        (position, step): (usize, &Step),
+        search: &Search,
         site: &Site,
         picks: &Picks,
     ) -> Result<(), Failure> {
-        let comparison = &site.comparison;
+        let (group, comparison) = (search.group, &site.comparison);
         let is_elsewhere = comparison.source != group.source;
         let old_list = group.list.as_ref().map(|list| &list.path);
         let is_moved = is_elsewhere || old_list != site.list.as_ref();
@@ -212,9 +229,16 @@ impl Examination {
                 }
                 Finding::Unseen | Finding::Kept | Finding::Open(_) => {}
             }
+            if let Some(name) = requests::lost_name(&self.file, step, (search, site), at, &finding)
+            {
+                let id = &step.id;
+                self.other_answer = Some(format!(
+                    "The answer to step `{id}` no longer has `{name}`, which the recipe sends."
+                ));
+            }
             places.push(if let Finding::Moved(to) = finding { Some(to.converted()) } else { None });
         }
-        let extract = &mut self.file["steps"][step]["extract"];
+        let extract = &mut self.file["steps"][position]["extract"];
         rewrite::group(extract, group, &comparison.source, site.list.as_deref(), &places);
         Ok(())
     }
@@ -246,6 +270,9 @@ impl Examination {
         };
         match spot {
             Some(spot) => {
+                if let Some(name) = requests::lost_token_name(&self.file, field, &spot.place) {
+                    self.other_answer = Some(not_in_form(name));
+                }
                 self.changes.push(moved(key, &old, &spot.to_string()));
                 let reader = rewrite::single(&spot.source, &spot.place);
                 rewrite::replace(
@@ -266,6 +293,10 @@ impl Examination {
 
 fn moved(key: &str, from: &str, to: &str) -> String {
     format!("`{key}` is read from `{to}`, and was read from `{from}`.")
+}
+
+fn not_in_form(name: &str) -> String {
+    format!("The form no longer has `{name}`, which the write sends.")
 }
 
 fn site_name(group: &Group, site: &Site) -> String {

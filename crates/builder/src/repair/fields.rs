@@ -47,6 +47,7 @@ impl Comparison<'_> {
             let open = positions.clone().filter_map(|at| Some((at, self.left(at, &findings)?)));
             let sure: Vec<_> = open
                 .filter_map(|(at, left)| Some((at, self.sure(at, &left, &findings)?)))
+                .filter(|(_, it)| !self.is_struck_out(it))
                 .collect();
             let is_disputed = |(at, one): &&(usize, Candidate)| {
                 sure.iter().any(|(other, it)| {
@@ -105,7 +106,9 @@ impl Comparison<'_> {
             }
             _ => {}
         }
-        if old.is_positional && old.label.is_some() {
+        if self.is_suspect(at) {
+            return false;
+        } else if old.is_positional && old.label.is_some() {
             return old.label == now.label;
         } else if old.is_positional && is_shuffled {
             return false;
@@ -189,7 +192,8 @@ impl Comparison<'_> {
         if let Some(equal) = only(&|it| it.likeness == Likeness::Equal) {
             // Where the name stayed and the values went elsewhere, it is for the person to say.
             return Some(equal)
-                .filter(|it| is_fit(it) && (it.resembles || !self.is_unchanged(at, it)));
+                .filter(|it| is_fit(it) && (it.resembles || !self.is_unchanged(at, it)))
+                .filter(|it| !self.is_unchanged(at, it) || !self.is_suspect(at));
         } else if self.seen.is_assumed || old.present == 0 {
             return None;
         } else if left.iter().any(is_named) {
@@ -211,7 +215,9 @@ impl Comparison<'_> {
         };
         let has_rival = (0..self.fields.len()).any(is_wanted_by)
             || self.lost_neighbours().any(|it| it.profile.resembles(&self.today[found.column]));
-        (found.likeness == Likeness::Mute && old.is_always_there() && !has_rival).then_some(found)
+        // One value has no look to speak of.
+        let is_sure = self.is_list && old.is_always_there() && !has_rival;
+        (found.likeness == Likeness::Mute && is_sure).then_some(found)
     }
 
     /// A neighbour with the field's values is missing too, and no second column makes up for it.
@@ -249,7 +255,9 @@ impl Comparison<'_> {
             now.kind.is_text() == old.kind.is_text() && old.present.min(now.present) < ENOUGH
         });
         match left.as_slice() {
-            [only] if self.is_unchanged(at, only) && !old.is_positional => Finding::Kept,
+            [only] if self.is_unchanged(at, only) && !old.is_positional && !self.is_suspect(at) => {
+                Finding::Kept
+            }
             [] if is_drift && !old.is_positional => Finding::Kept,
             [] if self.is_owed(at) => Finding::Gone,
             [] => Finding::Unseen,

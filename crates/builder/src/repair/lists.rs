@@ -1,8 +1,11 @@
 //! Finds the list, or the part of the answer, that a group of fields now stands in.
 
+use std::collections::HashSet;
+
 use super::candidates::{Comparison, Setting};
 use super::fields::Finding;
 use super::names::{self, Likeness, Name};
+use super::profile::Profile;
 use super::readers::{Group, Source};
 use super::shape::Seen;
 use super::table::{self, Answer, Documents};
@@ -211,6 +214,15 @@ impl Site<'_> {
     fn still_echoes(&self) -> bool {
         self.comparison.seen.fields.values().all(|field| !field.echoes)
             || self.comparison.today.iter().any(|column| column.echoes)
+    }
+
+    /// The second page is the first again, and the pages used to give more different rows.
+    pub fn ignores_pages(&self, answers: &[Answer]) -> bool {
+        let Comparison { seen, today, is_list, .. } = &self.comparison;
+        let different = |it: &Profile| it.tags.iter().flatten().collect::<HashSet<_>>().len();
+        matches!(answers, [first, second, ..] if first.response.body == second.response.body)
+            && *is_list
+            && seen.fields.values().map(different).max() > today.iter().map(different).max()
     }
 
     /// The rows held what was asked for, and now they do not, and are others.

@@ -5,6 +5,7 @@
 
 mod candidates;
 mod conversions;
+mod doubts;
 mod endpoint;
 mod evidence;
 mod examine;
@@ -17,6 +18,7 @@ mod profile;
 mod proof;
 mod questions;
 mod readers;
+mod requests;
 mod rewrite;
 mod shape;
 mod table;

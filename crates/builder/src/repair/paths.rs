@@ -97,6 +97,12 @@ pub(super) fn projected_after(text: &str, from: usize) -> Vec<(String, Range<usi
         .unwrap_or_default()
 }
 
+/// Those of the object that `text` starts with.
+pub(super) fn members_at(text: &str) -> Vec<(String, Range<usize>)> {
+    let object = text.starts_with('{').then(|| members(text, &(0..skipped(text))));
+    object.flatten().unwrap_or_default()
+}
+
 /// `path.name`, quoted where it has to be.
 pub(super) fn join(path: &str, name: &str) -> String {
     let is_plain = name.starts_with(|sign: char| !sign.is_ascii_digit())

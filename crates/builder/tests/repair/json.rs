@@ -235,3 +235,28 @@ fn a_shape_holds_no_text_of_the_site() {
     }
     assert_ne!(shape, shape_of(&searching(), &site), "each has its own key");
 }
+
+#[test]
+fn another_unit_under_the_old_name_is_a_question() {
+    let recipe = search(json!({"json": {"rows": "[].{title: title, gewicht: gewicht}"}}));
+    let site = |unit: u32| {
+        let row = |it: &Issue| json!({"title": it.title, "gewicht": (it.id - 99) * unit});
+        json!(issues(0).iter().map(row).collect::<Vec<_>>()).to_string()
+    };
+    let mut repair = verified(&recipe, &|_| site(1));
+    assert!(matches!(verdict(&mut repair, &|_| site(5)), Ok(Verdict::Sound { .. })));
+    let question = asked(&mut repair, &|_| site(1000));
+    repair.picks.insert(question.about, 1);
+    assert!(matches!(verdict(&mut repair, &|_| site(1000)), Ok(Verdict::Sound { .. })));
+}
+
+#[test]
+fn single_values_that_traded_names_are_a_question() {
+    let recipe = search(json!({"json": {"preis": "preis", "uvp": "uvp"}}));
+    let mut repair = verified(&recipe, &|_| json!({"preis": 6.49, "uvp": 8.99}).to_string());
+    let today = |_: &str| json!({"preis": 8.99, "uvp": 6.49}).to_string();
+    let Ok(Verdict::Ask(questions)) = verdict(&mut repair, &today) else { panic!("no question") };
+    repair.picks.extend(questions.into_iter().map(|question| (question.about, 2)));
+    let output = run(&mended(&mut repair, &today).recipe, &today).0;
+    assert_eq!(output, Ok(json!({"preis": 6.49, "uvp": 8.99})));
+}

@@ -3,5 +3,6 @@
 mod json;
 mod markup;
 mod real;
+mod requests;
 mod steps;
 mod support;

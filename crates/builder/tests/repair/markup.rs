@@ -159,3 +159,17 @@ fn mends_xml_and_a_page_of_one_thing() {
         first("<h2 id=subject>TITLE</h2><dl><dt>Reviewer<dd>REVIEWER<dt>Author<dd>AUTHOR</dl>"),
     );
 }
+
+#[test]
+fn a_single_value_is_not_taken_on_its_looks_alone() {
+    let recipe = search(json!({"html": {"title": "h1", "price": "span.price"}}));
+    let page = |price: &str| format!("<h1>Rote Tomate</h1><div>{price}</div><p>Sofort lieferbar");
+    for today in [
+        "<span class=css-1x9k2>14,90 €</span>",
+        "<del class=price>22,49 €</del> <span class=aktion>19,49 €</span>",
+        "<aside><span class=price>11,11 €</span></aside> <span class=price>22,49 €</span>",
+    ] {
+        let mut repair = verified(&recipe, &|_| page("<span class=price>22,49 €</span>"));
+        assert_eq!(asked(&mut repair, &|_| page(today)).about, "search.price");
+    }
+}

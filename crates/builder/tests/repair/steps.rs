@@ -59,6 +59,15 @@ fn finds_the_pages_that_were_silently_lost() {
 }
 
 #[test]
+fn a_site_that_no_longer_turns_the_page_needs_a_recording() {
+    let (recipe, before) = (paged("/search", "items"), pages("/search", "next"));
+    let stuck = |_: &str| before("/search");
+    let found = verdict(&mut verified(&recipe, &before), &stuck);
+    assert!(matches!(&found, Ok(Verdict::Record(it)) if it.contains("first page")), "{found:?}");
+    assert!(matches!(verdict(&mut verified(&recipe, &stuck), &stuck), Ok(Verdict::Sound { .. })));
+}
+
+#[test]
 fn takes_a_new_endpoint_under_the_old_output() {
     let mut single = search(json!({"json": {"rows": "items[].{name: title}"}}));
     single["output"]["value"] = "{rows: steps.search.rows[].{name: name}}".into();
@@ -134,6 +143,9 @@ fn form(token: &'static str) -> impl Fn(&str) -> String {
 #[test]
 fn finds_a_moved_token_and_sends_no_write() {
     let before = |_: &str| form("<input name=_csrf value=OLDSECRET1>")("/new");
+    let mut by_header = writing();
+    by_header["steps"][1]["request"] =
+        json!({"method": "POST", "url": "/create", "headers": {"x-csrf": "{{ tokens.csrf }}"}});
     for token in [
         "<meta name=csrf-token content=NEWSECRET2>",
         "<input name=authenticity_token value=NEWSECRET2><input name=authenticity_token value=NEWSECRET2>",
@@ -141,7 +153,7 @@ fn finds_a_moved_token_and_sends_no_write() {
         "<script>app = {\"page\": {\"xsrf\": \"NEWSECRET2\"}}</script>",
         "<body data-csrf=NEWSECRET2>",
     ] {
-        let mending = mended(&mut verified(&writing(), &before), &form(token));
+        let mending = mended(&mut verified(&by_header, &before), &form(token));
         let (_, exchanges) = run(&mending.recipe, &|_| form(token)("/new"));
         let page =
             String::from_utf8_lossy(&exchanges[0].response.as_ref().unwrap().body).into_owned();
