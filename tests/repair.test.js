@@ -9,11 +9,11 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { assertError, assertOutput, owned } from "./support/basics.js";
 import { sharedChain } from "./support/chain.js";
-import { answered } from "./support/pages.js";
+import { AllowWindow, answered } from "./support/pages.js";
 import { Person } from "./support/person.js";
 import { recipe } from "./support/recipes.js";
 import { SEEDS, SEED_ROUTES } from "./support/seeds.js";
-import { Site, html } from "./support/site.js";
+import { Site, html, redirect } from "./support/site.js";
 import { TeachWindow } from "./support/teach.js";
 import { WIELD } from "./support/wield.js";
 
@@ -161,4 +161,75 @@ test("a write is not sent to look, and a file is not overwritten unasked", async
 
   assertOutput(await answered(browser, agent.run(id)), { value: "saved" });
   assert.equal(JSON.parse(site.writes()[0]).csrf, "s3cr3t-t0ken");
+});
+
+test("a write is mended through the window and Allow, and from a new recording", async () => {
+  const { agent, browser, wield } = chain;
+  const id = "notes/rename";
+  const form = { token: "<input type=hidden name=csrf value=a8F3kq9ZxP0mW7vB2nL5tR>", town: "ort" };
+  const page = () => `<!doctype html><title>Note</title><link rel=icon href=data:,>
+    <form method=post action=/save>${form.token}<input name=titel value="Alter Titel">
+    <input name=${form.town} value="Bad Honnef"></form><button onclick=document.forms[0].submit()>Save`;
+  const site = await Site.start(wield, {
+    "/": (_, response) => html(response, page()),
+    "/save": redirect("/done", 303),
+    "/done": (_, response) => html(response, "<h1>Saved</h1>"),
+  });
+  const sent = () => site.writes().map((body) => Object.fromEntries(new URLSearchParams(body)));
+  const show = async () => {
+    const window = await TeachWindow.of(browser);
+    const start = () => window.consent("Start recording");
+    const person = await Person.atRecorded(browser, site.url, start);
+    await person.fill("[name=titel]", "Ganz neu");
+    await person.clickOn("button");
+    await person.sees("h1", { text: "Saved" });
+    await person.answerSign("Done");
+    return window;
+  };
+  const confirm = async (window) => {
+    const count = sent().length;
+    await window.consent("Try it for real");
+    const allow = await AllowWindow.of(browser);
+    assert.equal(sent().length, count);
+    await allow.allow();
+    await window.consent("Save the recipe");
+    await window.shows(/is saved/, "#title");
+    await window.close();
+  };
+  const examples = { title: "Ganz neu" };
+  const taught = agent.call("teach", { url: site.url, task: "Rename a note", examples, id });
+  const lesson = await show();
+  await lesson.click("Build the recipe");
+  await confirm(lesson);
+  await taught;
+  const fields = { csrf: "a8F3kq9ZxP0mW7vB2nL5tR", titel: "Ganz neu" };
+
+  form.token = `<meta name=csrf-token content=${fields.csrf}><input type=hidden name=other>`;
+  const repairing = wield.json("repair", id);
+  const window = await TeachWindow.of(browser);
+  await window.shows(/is read from `meta/);
+  const isInSight = `((line) => line.contains(document.elementFromPoint(
+    line.getBoundingClientRect().x + 4, line.getBoundingClientRect().bottom - 4)))(
+    document.querySelector("[aria-label='What changes'] li:last-child"))`;
+  assert.equal(await window.evaluate(isInSight), true);
+  await confirm(window);
+  assert.equal((await repairing).version, 2);
+  assert.deepEqual(sent().slice(2), [{ ...fields, ort: "Bad Honnef" }]);
+
+  Object.assign(form, {
+    token: `<input type=hidden name=csrf value=${fields.csrf}>`,
+    town: "stadt",
+  });
+  const recording = wield.json("repair", id, "--record");
+  await (
+    await show()
+  ).closed;
+  const last = await TeachWindow.of(browser);
+  await last.shows(/It now sends `stadt`[^]*It no longer sends `ort`/);
+  await confirm(last);
+  assert.equal((await recording).version, 3);
+  assert.deepEqual(sent().slice(3), Array(2).fill({ ...fields, stadt: "Bad Honnef" }));
+  const stored = [1, 2, 3].map((number) => wield.read(`own/${id}/${number}.verified`));
+  assert.doesNotMatch(stored.join(), /a8F3kq|Honnef|Alter/);
+  assert.doesNotMatch(wield.read(`own/${id}/3.json`), /a8F3kq/);
 });

@@ -24,6 +24,8 @@ export function draftStage(view, facts, agent) {
     title: isWrite ? TEACH.tryWriteQuestion : TEACH.tryQuestion,
     site: facts.url,
     parts: [
+      // Only a repair has them, and it keeps the effect and the origins that were confirmed.
+      view.changes.length > 0 && card(TEACH.changes, points(view.changes)),
       // The draft's own words come last, so that they cannot push the rest out of sight.
       factList([
         [TEACH.effect, isWrite ? TEACH.writes : TEACH.reads],
@@ -37,7 +39,6 @@ export function draftStage(view, facts, agent) {
       ]),
       isWrite && warning(TEACH.reallyWrites),
       ...warningsOf(view, facts),
-      view.changes.length > 0 && card(TEACH.changes, points(view.changes)),
       view.values.length > 0 && card(TEACH.tryWith, values.grid),
       view.notes.length > 0 && card(TEACH.notes, points(view.notes)),
       card(TEACH.sends, element("ul", "requests", ...facts.requests.map(requestLine))),
