@@ -102,7 +102,8 @@ need_node_modules() {
   npm ci --no-audit --no-fund --ignore-scripts --loglevel=error >&2
 }
 
+# shellcheck disable=SC2120 # Only some scripts pass flags on to Cargo.
 build() {
   [[ -x $RELEASE_DIR/wield ]] || say "Building Wield. The first time takes a few minutes."
-  cargo build --release --locked --workspace
+  cargo build --release --locked --workspace --bins "$@"
 }

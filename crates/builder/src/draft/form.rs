@@ -18,7 +18,7 @@ impl<'b> Writer<'_, 'b> {
         let found = earlier.find_map(|it| {
             Some((flow.start_of(it), flow.trace.requests[it].answer.form.as_ref().filter(is_sent)?))
         });
-        found.filter(|(page, _)| !flow.examples[*page].is_empty())
+        found.filter(|(page, form)| form.is_filled_in || !flow.examples[*page].is_empty())
     }
 
     /// For a thing that does not exist, a site may show another page, and then accept anything.

@@ -166,6 +166,9 @@ pub(crate) struct Form {
     /// Of its fields, those that some request has.
     pub names: Vec<String>,
     pub choices: Vec<Choice>,
+    /// One of its text fields has a value.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_filled_in: bool,
 }
 
 /// The boxes, buttons or list that have one name.

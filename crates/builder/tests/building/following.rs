@@ -237,6 +237,22 @@ fn for_a_har_the_storage_key_is_guessed_only_if_the_scripts_read_one() {
 }
 
 #[test]
+fn a_random_value_in_an_address_is_a_token_so_that_no_log_has_it() {
+    let site = |it: &Request| {
+        if it.path() == "/" {
+            page("<script>load({ feed: 'Zk3q9XvB7nR2mT8w' })</script>")
+        } else {
+            guarded(it)
+        }
+    };
+    let taught = Visit::to(&site)
+        .open("/")
+        .get("/api/Zk3q9XvB7nR2mT8w/search?q=tomato")
+        .build(&[("query", "tomato")]);
+    assert_eq!(taught.json["steps"][1]["request"]["url"], "/api/{{ tokens.key }}/search");
+}
+
+#[test]
 fn another_origin_is_listed_with_the_credentials_that_it_allows() {
     let site =
         |request: &Request| with_header(guarded(request), "access-control-allow-origin", "*");

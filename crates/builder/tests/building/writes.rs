@@ -235,6 +235,30 @@ fn a_post_that_only_goes_on_to_the_new_thing_is_left_out() {
 }
 
 #[test]
+fn a_form_of_settings_keeps_what_has_changed_since() {
+    let site = |fields: &'static str| {
+        move |it: &Request| {
+            if it.method == "GET" {
+                page(format!("<form method=post><input name=title>{fields}</form>"))
+            } else {
+                redirect("/")
+            }
+        }
+    };
+    let then =
+        site("<input name=city value=Bonn><input name=phone><input type=checkbox name=news>");
+    let taught = Visit::to(&then)
+        .open("/settings")
+        .submit("/settings", "title=tomato&city=Bonn&phone=")
+        .build(TITLE);
+    let now = site(
+        "<input name=city value=Ulm><input name=phone value=7><input type=checkbox name=news checked>",
+    );
+    taught.run(&now, json!({"title": "x"}));
+    assert_eq!(taught.last_sent().body, "title=x&city=Ulm&phone=7&news=on");
+}
+
+#[test]
 fn an_overridden_method_is_sent_as_itself() {
     let site = |_: &Request| data(json!({"id": 4}));
     let taught = Visit::to(&site)

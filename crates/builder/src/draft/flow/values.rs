@@ -8,7 +8,7 @@ use crate::draft::effect::Effect;
 use crate::draft::mirror;
 use crate::look::Look;
 use crate::names;
-use crate::trace::{Atom, Content, Kinship, Part, Sighting, Slot};
+use crate::trace::{Atom, Content, Format, Kinship, Part, Sighting, Slot};
 
 impl<'a> Flow<'a> {
     /// An array or object that an answer had as a whole is followed as a whole.
@@ -89,6 +89,13 @@ impl<'a> Flow<'a> {
                     || seen.is_telling && (is_named_id || kin == Some(Kinship::Related)))
                 || is_named_id && kin.is_some() && (is_new || is_number && !seen.is_telling));
         let is_saved = writes && kin == Some(Kinship::Same) && slot.part == Part::Body;
+        // As a token, it stays out of the log.
+        let is_in_address = matches!(slot.part, Part::Path | Part::Query);
+        let names_a_thing =
+            is_named_id && is_dependent || seen.row.is_some() || seen.in_link.is_some();
+        if is_in_address && !names_a_thing && atom.is_some_and(|it| it.look == Look::Opaque) {
+            return None;
+        }
         let is_fixed_word = seen.is_hidden && seen.look == Look::Word;
 
         match (is_dependent, &seen.row, self.named(seen)) {
@@ -124,9 +131,22 @@ impl<'a> Flow<'a> {
                 let is_own_id = is_id
                     && is_new
                     && (is_random || is_number && (seen.is_telling || !seen.is_hidden));
-                (is_saved && (is_fresh || is_whole) || is_own_id).then_some((1, Pick::AsRecorded))
+                let is_setting = !is_fixed_word && self.shows_what_is_saved(answer, at);
+                (is_saved && (is_fresh || is_whole || is_setting) || is_own_id)
+                    .then_some((1, Pick::AsRecorded))
             }
             _ => None,
+        }
+    }
+
+    /// As a page of settings does, although no example names them.
+    fn shows_what_is_saved(&self, answer: usize, at: usize) -> bool {
+        let (read, write) = (&self.trace.requests[answer], &self.trace.requests[at]);
+        let is_same_path =
+            read.path.iter().map(|it| &it.tag).eq(write.path.iter().map(|it| &it.tag));
+        match &read.answer.form {
+            Some(form) => form.is_filled_in,
+            None => is_same_path && read.answer.format == Format::Json,
         }
     }
 

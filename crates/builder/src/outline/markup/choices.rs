@@ -6,6 +6,7 @@ use scraper::ElementRef;
 
 use super::controls::named;
 use super::page::{Page, tag};
+use crate::names;
 use crate::outline::Scout;
 use crate::trace::{Choice, Form, Place};
 
@@ -31,7 +32,15 @@ pub(super) fn form(page: &Page, scout: &Scout) -> Option<Form> {
     let controls = forms.max_by_key(sent).filter(|controls| sent(controls) > 0)?;
     let choices =
         controls.iter().filter_map(|(name, controls)| choice(page, name, controls, scout));
+    let has_text = |control: &ElementRef| match tag(*control) {
+        "textarea" => control.text().any(|text| !text.trim().is_empty()),
+        _ => {
+            names::is_in("text email tel url", control.attr("type").unwrap_or("text"))
+                && control.attr("value").is_some_and(|it| !it.is_empty())
+        }
+    };
     Some(Form {
+        is_filled_in: controls.values().flatten().any(has_text),
         choices: choices.take(MOST_CHOICES).collect(),
         names: controls
             .keys()
