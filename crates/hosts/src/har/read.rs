@@ -20,9 +20,17 @@ impl Har {
     /// The error gives the cause and the next step, to follow the file's name.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         refuse_other_files(bytes)?;
-        let mut json = decode_file(bytes)?.into_bytes();
-        mend_lone_surrogates(&mut json);
-        let log = parse_json(&json)?.log;
+        // Most files need no mending, which costs as much again as the parse.
+        let plain = str::from_utf8(bytes)
+            .map(|text| serde_json::from_str::<file::File>(text.trim_start_matches('\u{feff}')));
+        let log = match plain {
+            Ok(Ok(file)) => file.log,
+            _ => {
+                let mut json = decode_file(bytes)?.into_bytes();
+                mend_lone_surrogates(&mut json);
+                parse_json(&json)?.log
+            }
+        };
         let mut entries: Vec<Entry> = log.entries.0.into_iter().filter_map(entry).collect();
         if entries.is_empty() {
             return Err(
