@@ -1,5 +1,6 @@
 //! Knows a capture's secrets, and finds them in a text.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -41,6 +42,8 @@ pub(crate) struct Secrets<'a> {
     /// The page keeps them, so they may be secrets.
     suspects: HashMap<String, Store>,
     passwords: Vec<&'a str>,
+    /// Whether each name is plain. Every row of a list has the same ones.
+    judged: RefCell<HashMap<String, bool>>,
     /// The values of `Authorization`.
     pub bearers: Vec<&'a str>,
     pub kept_by_page: Vec<Kept<'a>>,
@@ -64,6 +67,7 @@ impl<'a> Secrets<'a> {
         let given = examples.values().chain(typed.map(|input| &input.value));
         let mut secrets = Self {
             known: None,
+            judged: RefCell::default(),
             suspects: HashMap::new(),
             passwords: passwords.into_iter().filter(|password| password.len() > 3).collect(),
             bearers: Vec::new(),
@@ -165,7 +169,12 @@ impl<'a> Secrets<'a> {
 
     /// Whether a name may stand in a trace as it is.
     pub fn is_plain(&self, name: &str) -> bool {
-        names::is_plain(name) && !self.is_in(name) && !self.has_password(name)
+        if let Some(is_plain) = self.judged.borrow().get(name) {
+            return *is_plain;
+        }
+        let is_plain = names::is_plain(name) && !self.is_in(name) && !self.has_password(name);
+        self.judged.borrow_mut().insert(name.to_owned(), is_plain);
+        is_plain
     }
 
     /// The parts of `text` that the side file must not hold, in order and apart.
