@@ -45,6 +45,11 @@ impl Search<'_> {
         if table.own[0].is_some_and(|own| table.columns[own].values.iter().any(is_present)) {
             return Found::Kept;
         }
+        // A token that was found is redacted, and a narrow pattern does not match the mark.
+        let has_mark = |answer: &Answer| documents::decode(answer.response).contains(REDACTED);
+        if *source == Source::Regex && self.answers.iter().any(has_mark) {
+            return Found::Kept;
+        }
         let was_there = |spot: &Spot| {
             self.unread.is_some_and(|all| all.contains(&self.key.tag(&spot.to_string())))
         };

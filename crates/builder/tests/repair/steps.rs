@@ -202,3 +202,15 @@ fn an_endpoint_may_stop_paging() {
     let output = run(&mended(&mut repair, &today).recipe, &today).0;
     assert_eq!(output, Ok(json!({"rows": titles(&issues(0), "title")})));
 }
+
+#[test]
+fn a_token_that_a_narrow_pattern_reads_is_not_taken_for_lost() {
+    let mut recipe = writing();
+    recipe["steps"][0]["extract"] = json!({"regex": {"csrf": "^([0-9a-f]{10})$"}});
+    let site = |_: &str| "0a1b2c3d4e".to_owned();
+    let is_lost = |today: Site| {
+        matches!(verdict(&mut verified(&recipe, &site), today).unwrap(), Verdict::Record(_))
+    };
+    assert!(!is_lost(&site));
+    assert!(is_lost(&|_| "gone".to_owned()));
+}
