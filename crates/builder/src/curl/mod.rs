@@ -17,7 +17,8 @@ const COPY_AGAIN: &str = "In the browser's network panel, choose Copy as cURL (b
 
 /// Also true of the other formats in that menu, so that [`read`] can name them.
 pub(crate) fn looks_like(text: &str) -> bool {
-    let mut lines = text.lines().map(|line| without_prompt(line.trim_start_matches('\u{feff}')));
+    let text = with_line_feeds(text);
+    let mut lines = text.lines().map(without_prompt);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with('#') && !is_fence(line));
     first.is_some_and(|line| line.split_whitespace().next().is_some_and(is_curl))
         || first.and_then(other_format).is_some()
@@ -25,7 +26,7 @@ pub(crate) fn looks_like(text: &str) -> bool {
 
 /// The error gives the cause and the next step, to follow the file's name.
 pub(crate) fn read(text: &str) -> Result<Capture, String> {
-    let text = without_fences(text.trim_start_matches('\u{feff}'));
+    let text = without_fences(&with_line_feeds(text));
     if let Some(format) = other_format(without_prompt(&text)) {
         return Err(format!("is {format}, which Wield does not read. {COPY_AGAIN}."));
     }
@@ -47,6 +48,12 @@ pub(crate) fn read(text: &str) -> Result<Capture, String> {
         return Err(format!("holds no curl command. {COPY_AGAIN}."));
     }
     Ok(capture)
+}
+
+/// Beside line feeds, a carriage return may be part of a body.
+fn with_line_feeds(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.trim_end().contains('\n') { text.to_owned() } else { text.replace('\r', "\n") }
 }
 
 fn other_format(start: &str) -> Option<&'static str> {

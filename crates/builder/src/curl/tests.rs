@@ -39,7 +39,7 @@ fn reads_what_real_browsers_copied() {
         ("firefox", "GET", "&dpr=2", 10, ("cookie", cookies), ""),
     ] {
         let text = std::fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap();
-        for request in [one(&text), one(&text.replace('\n', "\r\n"))] {
+        for request in ["\n", "\r\n", "\r"].map(|end| one(&text.replace('\n', end))) {
             assert_eq!(
                 (&*request.method, request.request_headers.len()),
                 (method, headers),
