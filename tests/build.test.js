@@ -1,7 +1,7 @@
 // `wield build` as a command: its files, the side file's life, and the way into the window.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import {
   readFileSync,
   readdirSync,
@@ -10,9 +10,11 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
+import { once } from "node:events";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { assertError } from "./support/basics.js";
+import { assertError, until } from "./support/basics.js";
 import { SEED_ROUTES } from "./support/seeds.js";
 import { Site } from "./support/site.js";
 import { TeachWindow } from "./support/teach.js";
@@ -112,4 +114,17 @@ test("without --out the draft is confirmed in the window, here in German and by 
   const { output } = await wield.json("run", recipe, "query=basil");
   assert.match(JSON.stringify(output), /Giant basil/);
   assert.deepEqual([kept("side"), kept("traces")], [[], []]);
+});
+
+test("Ctrl-C ends the lesson, and leaves nothing of the HAR in the home", async (t) => {
+  const { wield, har, kept } = withHar(Wield.for(t));
+  const browser = await wield.browser();
+  const building = spawn(WIELD, ["build", har, ...TOMATO, "--json"], { env: wield.env });
+  const [printed, ended] = [text(building.stdout), once(building, "exit")];
+  await (await TeachWindow.of(browser)).awake("Try it");
+  building.kill("SIGINT");
+  assert.deepEqual(await ended, [1, null]);
+  assertError(JSON.parse(await printed), "cancelled");
+  assert.deepEqual([kept("side"), kept("traces")], [[], []]);
+  await until("the window to close", async () => (await TeachWindow.all(browser)).length === 0);
 });

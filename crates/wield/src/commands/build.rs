@@ -15,6 +15,7 @@ use crate::install::shell_word;
 use crate::render::terminal;
 use crate::report::Report;
 use crate::service::Service;
+use crate::signals;
 use crate::teach::{self, Draft, Order, Task, traces};
 
 pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
@@ -63,8 +64,12 @@ async fn in_window(
     instance: bool,
 ) -> Result<Report, Failure> {
     let (service, trace) = (Service::open()?, &stripped.trace.id);
+    let stop_requested = signals::stop_requested();
     traces::store(&service.home, stripped)?;
-    let outcome = learn(&service, Order::Build { trace: trace.clone(), task, instance }).await;
+    let outcome = tokio::select! {
+        outcome = learn(&service, Order::Build { trace: trace.clone(), task, instance }) => outcome,
+        () = stop_requested => Err(Failure::new(ErrorCode::Cancelled, "The build was stopped.")),
+    };
     if is_raw {
         traces::delete(&service.home, trace);
     }
