@@ -85,10 +85,6 @@ impl<'a> Secrets<'a> {
         secrets.bearers =
             bearers.filter(|token| token.len() >= LEAST_BYTES).take(MOST_VALUES_PER_KEY).collect();
         let credentials = headers.iter().filter(|it| secret_names::is_credential_header(&it.0));
-        let bearers =
-            headers.iter().filter(|it| it.0 == "authorization").map(|it| without_scheme(&it.1).1);
-        secrets.bearers =
-            bearers.filter(|token| token.len() >= LEAST_BYTES).take(MOST_VALUES_PER_KEY).collect();
         let credentials = credentials.map(|(_, value)| without_scheme(value).1);
         known.extend(
             credentials
