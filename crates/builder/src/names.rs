@@ -22,9 +22,11 @@ pub(crate) const FIELD_WORDS: &str = "title name summary subject heading headlin
 pub(crate) const QUERY_WORDS: &str =
     "q s query search term keyword filter needle contains like srsearch suche suchbegriff";
 const ID_WORDS: &str = "id ids uuid guid uid key slug number no nr num code ref pk iid sku handle";
-const PAGING: &str = "page pagenumber pagenum pageindex pageno paged p pg currentpage offset skip \
-    start startat startindex from limit size perpage pagesize take count length rows first last max top \
-    maxresults num n seite";
+pub(crate) const PAGE_NUMBERS: &str =
+    "page pagenumber pagenum pageindex pageno paged p pg currentpage seite";
+pub(crate) const OFFSETS: &str = "offset skip start startat startwith startindex from";
+const PAGE_SIZES: &str =
+    "limit size perpage pagesize take count rows length first max top maxresults num n";
 
 /// Whether `word` is among the blank-separated words of `list`.
 pub(crate) fn is_in(list: &str, word: &str) -> bool {
@@ -169,7 +171,24 @@ pub(crate) fn is_digest(name: &str) -> bool {
 }
 
 pub(crate) fn is_paging(name: &str) -> bool {
-    is_in(PAGING, &joined(name)) || ends_in(name, "page offset limit")
+    let whole = joined(name);
+    is_paging_word(&whole) || whole == "last" || ends_in(name, "page offset limit")
+}
+
+fn is_paging_word(word: &str) -> bool {
+    [PAGE_NUMBERS, OFFSETS, PAGE_SIZES].iter().any(|list| is_in(list, word))
+}
+
+/// `per_page` gives `perpage`, and `page[offset]` gives `offset`.
+pub(crate) fn paging_word(name: &str) -> String {
+    Some(joined(name))
+        .filter(|it| is_paging_word(it))
+        .or_else(|| words(name).pop())
+        .unwrap_or_default()
+}
+
+pub(crate) fn is_page_size(name: &str) -> bool {
+    is_in(PAGE_SIZES, &paging_word(name))
 }
 
 /// Whether a request's `project_id` may be an answer's `id`, with `projects` in its `context`.

@@ -60,8 +60,11 @@ pub(super) fn task(flow: &Flow) -> Option<Task> {
         return Some(Task { main, writes, other_writes, second_page: None });
     }
     let best = best_read?;
-    let is_page = |at: &&usize| paging::are_pages(&trace.requests[**at], &trace.requests[best]);
-    let main = reads.iter().find(|at| **at < best && is_page(at)).copied().unwrap_or(best);
+    let earlier_page = |later: &usize| {
+        let mut earlier = reads.iter().copied().take_while(|at| at < later);
+        earlier.find(|at| paging::are_pages(&trace.requests[*at], &trace.requests[*later]))
+    };
+    let main = std::iter::successors(Some(best), earlier_page).last()?;
     let mut later = reads.iter().copied().filter(|at| *at > main);
     let second_page =
         later.find(|at| paging::are_pages(&trace.requests[main], &trace.requests[*at]));

@@ -12,6 +12,7 @@ mod obstacles;
 mod output;
 mod paging;
 mod params;
+mod path_paging;
 mod readers;
 mod request;
 pub(crate) mod site;

@@ -2,16 +2,13 @@
 
 use wield_hosts::secret_names;
 
+use super::path_paging;
 use super::readers::Readers;
 use crate::look::Look;
-use crate::names;
-use crate::trace::{Answer, Field, LinkText, List, Part, Place, Request, Slot};
+use crate::names::{self, OFFSETS, PAGE_NUMBERS, is_page_size};
+use crate::trace::{Answer, Field, LinkText, List, Part, PathEnd, Place, Request, Slot};
 
 pub(super) const MOST_PAGES: usize = 5;
-const NUMBERS: &str = "page pagenumber pagenum pageindex pageno paged p pg currentpage seite";
-const OFFSETS: &str = "offset skip start startat startindex from";
-const SIZES: &str =
-    "limit size perpage pagesize take count rows length first max top maxresults num n";
 
 pub(super) struct Paging {
     pub part: Part,
@@ -19,6 +16,8 @@ pub(super) struct Paging {
     /// The expressions for that member's value, and for `paginate.next`.
     pub value: String,
     pub next: String,
+    /// With it, `member` is empty.
+    pub in_path: Option<PathEnd>,
 }
 
 impl Paging {
@@ -31,12 +30,17 @@ impl Paging {
 /// Whether two requests differ only in which page they ask for.
 pub(super) fn are_pages(first: &Request, second: &Request) -> bool {
     let changed = changed(first, second);
+    if path_paging::is_next(first, second) {
+        return changed.iter().all(|slot| slot.part == Part::Path);
+    }
     let is_same_place = (first.method, &first.origin, first.path.len())
         == (second.method, &second.origin, second.path.len());
     is_same_place
         && changed.iter().any(|slot| turns_pages(slot.name) && !slot.node.holds_example())
-        && changed.iter().all(|it| turns_pages(it.name) || is_size(it.name))
-        && self::changed(second, first).iter().all(|it| turns_pages(it.name) || is_size(it.name))
+        && changed.iter().all(|it| turns_pages(it.name) || is_page_size(it.name))
+        && self::changed(second, first)
+            .iter()
+            .all(|it| turns_pages(it.name) || is_page_size(it.name))
 }
 
 /// What the second has and the first lacks.
@@ -52,24 +56,15 @@ fn changed<'a>(first: &Request, second: &'a Request) -> Vec<Slot<'a>> {
     second.leaves().into_iter().filter(|slot| !is_old(slot)).collect()
 }
 
-fn last_word(name: &str) -> String {
-    let whole = names::joined(name);
-    let is_known = [NUMBERS, OFFSETS, SIZES].iter().any(|list| names::is_in(list, &whole));
-    if is_known { whole } else { names::words(name).pop().unwrap_or_default() }
-}
-
-fn is_size(name: &str) -> bool {
-    names::is_in(SIZES, &last_word(name))
-}
-
 fn is_counter(name: &str) -> bool {
-    names::is_in(NUMBERS, &last_word(name)) || names::is_in(OFFSETS, &last_word(name))
+    names::is_in(PAGE_NUMBERS, &names::paging_word(name))
+        || names::is_in(OFFSETS, &names::paging_word(name))
 }
 
 fn is_cursor(name: &str) -> bool {
     secret_names::is_cursor(name)
         && !is_counter(name)
-        && !is_size(name)
+        && !is_page_size(name)
         && !names::says(name, "prev previous before sync")
 }
 
@@ -107,6 +102,9 @@ impl Pages<'_> {
 
     fn by_link(&self, readers: &mut Readers) -> Option<Paging> {
         let link = self.answer.next_link.as_ref()?;
+        if link.in_path.as_ref().is_some_and(|end| !path_paging::can_write(self.first, end)) {
+            return None;
+        }
         let mut next = match &link.text {
             None => format!("current.{}", readers.add("next", &link.place)),
             Some(text) => {
@@ -127,13 +125,12 @@ impl Pages<'_> {
         if matches!(link.place, Place::Header(_)) {
             next = format!(r#"regex_extract({next}, '<([^>]*)>; *rel="next"')"#);
         }
-        let next = format!("query_param({next}, '{}')", link.member);
-        Some(Paging {
-            part: Part::Query,
-            member: link.member.clone(),
-            value: "page.cursor".to_owned(),
-            next,
-        })
+        let (part, next) = match &link.in_path {
+            Some(end) => (Part::Path, path_paging::cursor(&next, end)),
+            None => (Part::Query, format!("query_param({next}, '{}')", link.member)),
+        };
+        let (member, in_path) = (link.member.clone(), link.in_path.clone());
+        Some(Paging { part, member, value: "page.cursor".to_owned(), next, in_path })
     }
 
     fn by_cursor(&self, readers: &mut Readers) -> Option<Paging> {
@@ -156,7 +153,7 @@ impl Pages<'_> {
         let cursor = format!("current.{}", readers.add("next", &place));
         let next =
             self.has_more(readers).map_or(cursor.clone(), |more| format!("{more} && {cursor}"));
-        Some(Paging { part, member, value: "page.cursor".to_owned(), next })
+        Some(Paging { part, member, value: "page.cursor".to_owned(), next, in_path: None })
     }
 
     /// Only by a member that the request has already, or by a name that says which it is.
@@ -201,7 +198,7 @@ impl Pages<'_> {
             .filter(|_| self.first.body.is_none());
         let (part, member) =
             now.or(later).map(|it| (it.part, it.name)).or(stated.map(|_| (Part::Query, "page")))?;
-        let is_offset = names::is_in(OFFSETS, &last_word(member));
+        let is_offset = names::is_in(OFFSETS, &names::paging_word(member));
         let start = now.and_then(figure).or(later
             .and_then(figure)
             .filter(|_| !is_offset)
@@ -209,7 +206,7 @@ impl Pages<'_> {
         let start = start.unwrap_or(usize::from(!is_offset));
         let size = own
             .iter()
-            .filter(|it| is_size(it.name))
+            .filter(|it| is_page_size(it.name))
             .find_map(figure)
             .filter(|size| *size >= self.list.rows.max(2));
         let size = size.or(later.map(|_| self.list.rows));
@@ -220,7 +217,8 @@ impl Pages<'_> {
             (false, 0) => "subtract(page.number, `1`)".to_owned(),
             (false, _) => "page.number".to_owned(),
         };
-        Some(Paging { part, member: member.to_owned(), value, next: self.goes_on(size, readers)? })
+        let next = self.goes_on(size, readers)?;
+        Some(Paging { part, member: member.to_owned(), value, next, in_path: None })
     }
 
     fn goes_on(&self, size: Option<usize>, readers: &mut Readers) -> Option<String> {
@@ -269,7 +267,7 @@ impl Pages<'_> {
         fields.into_iter().find(|field| {
             let name = field.name.rsplit('.').next().unwrap_or_default();
             is_named(&names::joined(name))
-                || matches!(field.place, Place::Header(_)) && is_named(&last_word(name))
+                || matches!(field.place, Place::Header(_)) && is_named(&names::paging_word(name))
         })
     }
 }

@@ -8,11 +8,12 @@ use super::effect::{self, Effect};
 use super::flow::Span;
 use super::paging::Paging;
 use super::params::{self, Kind};
+use super::path_paging;
 use super::steps::Steps;
 use crate::look::Look;
 use crate::names;
 use crate::placeholder::{self, As};
-use crate::trace::{Atom, Body, Content, Members, Part, Piece, Slot};
+use crate::trace::{Atom, Body, Content, Members, Part, Piece, Request, Slot};
 
 /// They only keep a cache from answering.
 const CACHE_BUSTERS: &str = "_ t ts cb rnd rand random nocache cachebust cachebuster _t _dc";
@@ -29,10 +30,7 @@ impl Writer<'_, '_> {
         let request = &self.steps.flow.trace.requests[self.at];
         let is_elsewhere = request.origin != self.steps.site.origin;
         let mut url = if is_elsewhere { request.origin.to_string() } else { String::new() };
-        for node in &request.path {
-            url += "/";
-            url += &self.text(Slot { part: Part::Path, name: "", node }).unwrap_or_default();
-        }
+        url += &self.path(request);
         let mut written = json!({"method": request.method, "url": url});
         let mut add = |name: &str, value: Value| {
             if value != json!({}) || name == "body" {
@@ -102,6 +100,21 @@ impl Writer<'_, '_> {
         written
     }
 
+    fn path(&mut self, request: &Request) -> String {
+        let segments = path_paging::segments(request);
+        let end = self.paging.and_then(|it| it.in_path.as_ref());
+        let fixed = &segments[..segments.len().saturating_sub(usize::from(end.is_some()))];
+        let mut path = String::new();
+        for node in fixed {
+            path += "/";
+            path += &self.text(Slot { part: Part::Path, name: "", node }).unwrap_or_default();
+        }
+        if let Some(end) = end {
+            path += &format!("/{}", hole(&self.paged_segments(segments.last(), end)));
+        }
+        if segments.len() < request.path.len() { path + "/" } else { path }
+    }
+
     /// The first page's request may not name a page at all.
     fn add_page(&self, part: Part, written: &mut Value) {
         let leaves = self.steps.flow.trace.requests[self.at].leaves();
@@ -121,8 +134,9 @@ impl Writer<'_, '_> {
     }
 
     fn page(&self, slot: Slot) -> Option<String> {
-        let paging =
-            self.paging.filter(|it| (it.part, it.member.as_str()) == (slot.part, slot.name));
+        let paging = self.paging.filter(|it| {
+            it.in_path.is_none() && (it.part, it.member.as_str()) == (slot.part, slot.name)
+        });
         paging.map(|paging| hole(&paging.value))
     }
 

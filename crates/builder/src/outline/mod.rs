@@ -3,6 +3,7 @@
 
 mod json;
 mod markup;
+mod next_page;
 mod scout;
 mod tally;
 mod text;

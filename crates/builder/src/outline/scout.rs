@@ -1,6 +1,6 @@
 //! Looks at an answer's values, and reports only tags and looks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -10,7 +10,7 @@ use crate::look::Look;
 use crate::names;
 use crate::side::Key;
 use crate::strip::{Secrets, Wanted, is_named_secret};
-use crate::trace::{Field, LinkPart, NextLink, Place, Row, Sighting, Tag};
+use crate::trace::{Field, LinkPart, Place, Row, Sighting, Tag};
 
 const MOST_SIGHTINGS: usize = 2000;
 const MOST_PER_VALUE: usize = 4;
@@ -168,24 +168,5 @@ impl<'a> Scout<'a> {
         let mut tally = Tally::new(is_markup);
         tally.add_text(text, self);
         tally.finish(name, place, 1)
-    }
-
-    /// If `link` is this request's address with one member of the query changed.
-    pub(super) fn next_link(&self, link: &str, place: Place) -> Option<NextLink> {
-        let next = self.url.join(link).ok().filter(|next| next.path() == self.url.path())?;
-        let own: Vec<(String, String)> = self.url.query_pairs().into_owned().collect();
-        let is_new = |pair: &(String, String)| !pair.1.is_empty() && !own.contains(pair);
-        let changed: BTreeMap<_, _> = next.query_pairs().into_owned().filter(is_new).collect();
-        let is_paging = |name: &str| {
-            names::is_paging(name) && !names::says(name, "limit size per count max rows")
-                || wield_hosts::secret_names::is_cursor(name)
-        };
-        let only = changed.keys().next().filter(|_| changed.len() == 1);
-        let member = changed.keys().find(|name| is_paging(name)).or(only)?;
-        self.secrets.is_plain(member).then(|| NextLink {
-            place,
-            member: member.to_string(),
-            text: None,
-        })
     }
 }

@@ -183,7 +183,7 @@ pub(crate) struct Choice {
     pub untouched: Vec<Tag>,
 }
 
-/// A link to the next page, which differs from this one in one member of its query.
+/// A link to the next page, which differs from this one in a member of its query, or in its path.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct NextLink {
     pub place: Place,
@@ -191,6 +191,19 @@ pub(crate) struct NextLink {
     /// Where `place` is all links of its kind: how its text tells it from them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<LinkText>,
+    /// With it, `member` is empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_path: Option<PathEnd>,
+}
+
+/// The segments that name a page.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PathEnd {
+    pub segments: Vec<Tag>,
+    /// They stand in place of the first page's last segment, and else after it.
+    pub replaces_last: bool,
+    /// `page` or `seite`, if the path says so.
+    pub word: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

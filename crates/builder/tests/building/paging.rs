@@ -213,3 +213,77 @@ fn with_no_sign_of_where_a_list_ends_it_reads_one_page_and_says_so() {
     assert_eq!(taught.json["steps"][0].get("paginate"), None);
     assert!(taught.json["description"].as_str().unwrap().contains("It reads one page."));
 }
+
+/// A page of hits, with the link that `next` makes of the next page's number.
+fn listing(request: &Request, at: usize, next: impl Fn(usize) -> String) -> Response {
+    let (rows, _, has_more) = hits(request, (at - 1) * SIZE);
+    let row = |it: &Value| {
+        let name = it["name"].as_str().unwrap();
+        format!("<li class=hit><span class=name>{name}</span> <b>{}</b></li>", it["id"])
+    };
+    let rows: String = rows.iter().map(row).collect();
+    let next = if has_more { next(at + 1) } else { String::new() };
+    page(format!("<ul>{rows}</ul><div class=pager>{next}</div>"))
+}
+
+#[test]
+fn by_a_link_that_also_names_the_size_of_a_page() {
+    let site = |it: &Request| {
+        listing(it, number(it, "@startwith", 0) / SIZE + 1, |to| {
+            let (start, word) = ((to - 1) * SIZE, it.field("q"));
+            format!("<a href='?@startwith={start}&amp;@pagesize=4&amp;q={word}'>next</a>")
+        })
+    };
+    assert_pages(Visit::to(&site).open("/search?q=some"), &site);
+}
+
+#[test]
+fn by_a_link_to_the_page_that_a_fragment_is_part_of() {
+    let site = |it: &Request| {
+        let link =
+            |to| format!("<a class=next href='/search/?q={}&amp;p={to}'>›</a>", it.field("q"));
+        listing(it, number(it, "p", 1), link)
+    };
+    assert_pages(Visit::to(&site).get("/search/results/?q=some"), &site);
+}
+
+#[test]
+fn by_a_link_with_the_number_in_its_path() {
+    let forms = [
+        ("/tag/WORD/", "/tag/WORD/page/N/", "<a class='next page-numbers' href='URL'>Next</a>"),
+        ("/tag/WORD", "/tag/WORD/page-N", "<a href='URL'>Older posts</a>"),
+        ("/search/WORD", "/search/WORD/N", "<a rel=next href='URL'>›</a>"),
+        ("/search/WORD/1", "/search/WORD/N", "<a rel=next href='URL'>›</a>"),
+        ("/blog/?s=WORD", "/blog/page/N/?s=WORD", "<a href='URL'>N</a>"),
+        ("/hits/page/1?q=WORD", "/hits/page/N?q=WORD", "<a href='URL'>Next</a>"),
+        ("/?s=WORD", "/page/N/?s=WORD", "<a class=next href='URL'>Next</a>"),
+    ];
+    for (first, later, link) in forms {
+        let address = |form: &str, word: &str, at: usize| {
+            form.replace("WORD", word).replace('N', &at.to_string())
+        };
+        let site = |it: &Request| {
+            let asked = &it.url[url::Position::BeforePath..];
+            let word = if asked.contains("all") { "all" } else { "some" };
+            let is_asked = |at: &usize| {
+                asked == address(later, word, *at) && (*at > 1 || first.starts_with("/?"))
+                    || *at == 1 && asked == address(first, word, 1)
+            };
+            let next = |to: usize| {
+                link.replace(">N<", &format!(">{to}<")).replace("URL", &address(later, word, to))
+            };
+            (1..=3).find(is_asked).map_or(status(404), |at| listing(it, at, next))
+        };
+        let visit = || Visit::to(&site).open(&address(first, "some", 1));
+        assert_pages(visit(), &site);
+        assert_pages(visit().open(&address(later, "some", 2)), &site);
+    }
+}
+
+#[test]
+fn a_link_to_the_next_thing_is_no_next_page() {
+    let site = |it: &Request| listing(it, 1, |_| "<a rel=next href='/orders/2'>Next</a>".into());
+    let taught = Visit::to(&site).open("/orders/1").build(&[]);
+    assert_eq!(taught.run(&site, json!({}))["orders"].as_array().unwrap().len(), SIZE);
+    assert_eq!(taught.json["steps"][0].get("paginate"), None);
+}

@@ -105,7 +105,7 @@ impl Outliner<'_, '_> {
                 tally.add(value, self.scout);
                 self.answer.fields.extend(tally.finish(&name, self.place(path), 1));
                 let link = value.as_str().filter(|_| names::says(&name, "next"));
-                let link = link.filter(|link| link.contains('?'));
+                let link = link.filter(|link| link.contains(['?', '/']));
                 if let Some(next) =
                     link.and_then(|link| self.scout.next_link(link, self.place(path)))
                 {

@@ -12,7 +12,7 @@ const WORDS: &str = "next weiter nächste older";
 const SIGNS: [&str; 3] = ["›", "»", ">"];
 
 pub(super) fn find(page: &Page, scout: &Scout) -> Option<NextLink> {
-    let links = page.all("a[href*='?'], link[rel~=next]");
+    let links = page.all("a[href*='?'], a[href*='2'], link[rel~=next]");
     let by_mark = |link: &ElementRef| {
         let named =
             ["rel", "class", "aria-label", "title"].into_iter().filter_map(|it| link.attr(it));
@@ -21,10 +21,22 @@ pub(super) fn find(page: &Page, scout: &Scout) -> Option<NextLink> {
             .next_link(link.attr("href")?, Place::element(own_selector(page, *link)?, Some("href")))
     };
     let by_text = |link: &ElementRef, text: LinkText| {
-        let member = scout.next_link(link.attr("href")?, Place::element("", None))?.member;
-        let place = Place::element(format!("a[href*='{member}=']"), None);
-        (names::is_paging(&member) || names::says(&member, "page cursor after"))
-            .then_some(NextLink { place, member, text: Some(text) })
+        let href = link.attr("href")?;
+        let found = scout.next_link(href, Place::element("", None))?;
+        let member = &found.member;
+        let sign = match &found.in_path {
+            Some(end) => {
+                let word = end.word.as_ref()?;
+                let signs = ["/", "-", ""].map(|after| format!("/{word}{after}"));
+                signs.into_iter().find(|sign| href.contains(sign))?
+            }
+            None if names::is_paging(member) || names::says(member, "page cursor after") => {
+                format!("{member}=")
+            }
+            None => return None,
+        };
+        let place = Place::element(format!("a[href*='{sign}']"), None);
+        Some(NextLink { place, text: Some(text), ..found })
     };
     let texts = || {
         links
