@@ -387,3 +387,66 @@ fn a_date_that_could_be_read_in_two_ways_stays_text() {
     assert_eq!(dates(2)[0]["due"], "04/02/2026");
     assert_eq!(dates(22)[0]["due"], "2026-04-22");
 }
+
+/// The first row of a page about one thing, with `beside` next to its table.
+fn first_change(head: &str, when: &str, beside: &str) -> Value {
+    let site = |it: &Request| {
+        let row = |(what, who, day): (&str, &str, u8)| {
+            let when = when.replace("DAY", &format!("2026-03-0{day}"));
+            format!("<tr><td>{what} {}<td>{who}<td>{when}", it.field("id"))
+        };
+        let rows =
+            [("Saved", "Ada", 3), ("Moved", "Bob", 2), ("Created", "Cy", 1)].map(row).concat();
+        page(format!("{beside}<table id=log><thead><tr>{head}<tbody>{rows}</table>"))
+    };
+    let taught = Visit::to(&site).open("/history?id=70412").build(&[("id", "70412")]);
+    let list = taught.built.list.clone().unwrap_or_else(|| panic!("{}", taught.built.recipe));
+    taught.run(&site, json!({"id": 9}))[list][0].take()
+}
+
+#[test]
+fn a_table_in_a_template_or_a_closed_dialog_is_no_result() {
+    let key = |it| format!("<tr><td>Make the chosen text look {it}<td>Control and {it}");
+    let keys = ["bold", "italic", "small", "large", "red", "struck"].map(key).concat();
+    let table = format!("<table id=keys><tr><th>Effect<th>Keys{keys}</table>");
+    for beside in [
+        format!("<template><div>{table}</div></template>"),
+        format!("<div role=dialog aria-hidden=true>{table}</div>"),
+    ] {
+        let row = first_change("<th>Action<th>User<th>Date", "DAY", &beside);
+        assert_eq!(row, json!({"action": "Saved 9", "user": "Ada", "date": "2026-03-03"}));
+    }
+}
+
+#[test]
+fn a_header_that_asks_a_question_names_its_column() {
+    let row = first_change("<th>For what?<th>Who?<th>When?", "DAY", "");
+    assert_eq!(row, json!({"for_what": "Saved 9", "who": "Ada", "when": "2026-03-03"}));
+}
+
+#[test]
+fn a_time_inside_a_button_is_read() {
+    let when = "<button><time datetime='DAYT08:00:00Z'>Lately</time></button>";
+    assert_eq!(
+        first_change("<th>Action<th>User<th>Date", when, "")["date"],
+        "2026-03-03T08:00:00Z"
+    );
+}
+
+#[test]
+fn a_thing_that_is_shown_as_a_form_gives_what_its_fields_hold() {
+    let site = |it: &Request| {
+        let id = it.field("id");
+        let [open, done] = if id == "9" { ["", "selected"] } else { ["selected", ""] };
+        page(format!(
+            "<h1>Edit</h1><form method=post><input type=hidden name=step value=save>
+             <input name=summary value='Fault {id}'><input name=api_key value=Zk3q9XvB7nR2mT8w>
+             <select name=status><option value=1 {open}>Open<option value=2 {done}>Done</select>
+             <textarea name=details>Seen {id} times</textarea><input name=reply></form>"
+        ))
+    };
+    let taught = Visit::to(&site).open("/issue?id=70412").build(&[("id", "70412")]);
+    let mut output = taught.run(&site, json!({"id": 9}));
+    output.as_object_mut().unwrap().retain(|name, _| name != "text" && name != "title");
+    assert_eq!(output, json!({"summary": "Fault 9", "status": "Done", "details": "Seen 9 times"}));
+}

@@ -74,7 +74,12 @@ fn visit<'a>(
         && element
             .attr("href")
             .is_some_and(|it| !it.starts_with('#') && !it.starts_with("javascript:"));
+    let is_only_a_time = || {
+        let mut inner = element.descendent_elements().skip(1).take(4);
+        inner.any(|it| it.attr("datetime").is_some() && page.facts(it).bytes == facts.bytes)
+    };
     let is_text = facts.bytes > 0
+        && !is_only_a_time()
         && if is_read {
             is_link || is_named()
         } else {
@@ -174,7 +179,7 @@ fn label_of(page: &Page, cell: ElementRef, scope: ElementRef) -> Option<String> 
         }
     };
     let first_text =
-        label.text().map(str::trim).find(|text| !text.is_empty())?.trim_end_matches(':');
+        label.text().map(str::trim).find(|text| !text.is_empty())?.trim_end_matches([':', '?']);
     let text = if first_text == "#" { "number" } else { first_text };
     (page.secrets.is_plain(text) && (1..=3).contains(&names::words(text).len()))
         .then(|| text.to_owned())

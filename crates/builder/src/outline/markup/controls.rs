@@ -72,9 +72,7 @@ fn control(page: &Page, element: ElementRef, name: &str, scout: &mut Scout) -> O
 
 /// Each option is a row that the person may have picked by its text.
 fn options(page: &Page, select: ElementRef, name: &str, scout: &mut Scout) {
-    let Some(own) = scoped(page, select, &named(select, name), |found| found == select) else {
-        return;
-    };
+    let Some(own) = only(page, select, &named(select, name)) else { return };
     let options: Vec<ElementRef> =
         select.descendent_elements().filter(|it| tag(*it) == "option").collect();
     for (index, option) in options.iter().enumerate() {
@@ -115,6 +113,21 @@ pub(super) fn named(element: ElementRef, name: &str) -> String {
         tag(element),
         if is_bare { name.to_owned() } else { format!("'{name}'") }
     )
+}
+
+/// `own`, narrowed down until no other element matches, where the page allows that.
+pub(super) fn only(page: &Page, element: ElementRef, own: &str) -> Option<String> {
+    let form = ancestors(element).find(|it| tag(*it) == "form");
+    let in_form =
+        || Some(format!("{} {own}", selectors::within(page, page.root(), form?, |_| true)?));
+    let by_mark = || selectors::marks(page, element).into_iter().map(|mark| mark.select);
+    let mut candidates = [own.to_owned()]
+        .into_iter()
+        .chain(by_mark())
+        .chain(std::iter::once_with(in_form).flatten());
+    candidates
+        .find(|select| page.all(select) == [element])
+        .or_else(|| scoped(page, element, own, |found| found == element))
 }
 
 /// `own`, or that inside its form, if the first match is right.

@@ -134,7 +134,12 @@ pub(super) fn tag<'a>(element: ElementRef<'a>) -> &'a str {
 
 fn is_unseen(element: ElementRef) -> bool {
     let style = element.attr("style").unwrap_or_default();
-    names::is_in(UNSEEN_TAGS, tag(element))
+    // A time may be a button, for the sake of its tooltip.
+    let is_time = tag(element) == "button" && element.child_elements().any(|it| tag(it) == "time");
+    let is_in_template = element.parent().is_some_and(|it| it.value().is_fragment());
+    names::is_in(UNSEEN_TAGS, tag(element)) && !is_time
+        || is_in_template
+        || element.attr("aria-hidden") == Some("true") && element.attr("role") == Some("dialog")
         || element.attr("hidden").is_some()
         || style.contains("display") && style.replace(' ', "").contains("display:none")
         || element.value().classes().any(|class| names::is_in(UNSEEN_CLASSES, class))

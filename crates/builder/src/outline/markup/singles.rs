@@ -3,15 +3,16 @@
 use ego_tree::NodeId;
 use scraper::ElementRef;
 
-use super::cells;
-use super::page::{Page, tag};
+use super::page::{Page, ancestors, first_in, parent, tag};
 use super::selectors::{self, Step};
+use super::{cells, controls};
 use crate::names;
 use crate::outline::Scout;
 use crate::trace::{Field, Place};
 
 const MOST_FIELDS: usize = 16;
 const MOST_TRIED: usize = 40;
+const TYPED: &str = "text email tel url number date time datetime-local";
 const CONTENT_WORDS: &str = "content main article page body container detail view wrapper";
 
 /// `rows` are those of the page's lists.
@@ -54,7 +55,40 @@ pub(super) fn describe(page: &Page, rows: &[NodeId], scout: &Scout) -> Vec<Field
     for (name, cell) in named {
         add(&name, cell.element, cell.attr);
     }
+    for field in filled_in(page, region, scout) {
+        fields.retain(|it| !it.name.eq_ignore_ascii_case(&field.name));
+        fields.push(field);
+    }
     fields
+}
+
+/// Many sites show a thing as the form that changes it.
+fn filled_in(page: &Page, region: ElementRef, scout: &Scout) -> Vec<Field> {
+    let is_posted = |form: ElementRef| {
+        tag(form) == "form" && form.attr("method").is_some_and(|it| it.eq_ignore_ascii_case("post"))
+    };
+    let controls = region.descendent_elements().filter(|it| {
+        page.is_html
+            && matches!(tag(*it), "input" | "select" | "textarea")
+            && !page.facts(*it).is_aside
+            && parent(*it).is_some_and(|above| !page.facts(above).is_unseen)
+            && ancestors(*it).any(is_posted)
+    });
+    let fields = controls.take(MOST_TRIED).filter_map(|control| {
+        let name = control.attr("name").filter(|it| page.secrets.is_plain(it))?;
+        let (inner, attr) = match tag(control) {
+            "select" => ("[selected]", None),
+            "textarea" => ("", None),
+            _ if names::is_in(TYPED, control.attr("type").unwrap_or("text")) => ("", Some("value")),
+            _ => return None,
+        };
+        let value =
+            page.read(first_in(control, inner)?, attr).filter(|it| !it.trim().is_empty())?;
+        let select =
+            format!("{} {inner}", controls::only(page, control, &controls::named(control, name))?);
+        scout.single(name, Place::element(select.trim_end(), attr), &value, true)
+    });
+    fields.take(MOST_FIELDS).collect()
 }
 
 /// Other pages of its kind will have this mark too.
