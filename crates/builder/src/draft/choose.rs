@@ -4,9 +4,10 @@ use wield_recipe::format::Method;
 
 use super::chores;
 use super::effect::{self, Effect};
-use super::flow::{Flow, Pick, is_ok};
+use super::flow::{Flow, Pick, Source, is_ok};
 use super::{paging, writes};
 use crate::capture::Kind;
+use crate::look::Look;
 use crate::names::{self, QUERY_WORDS};
 use crate::trace::{Answer, Example, Format, List, Request, Trace};
 
@@ -97,7 +98,7 @@ fn turns(trace: &Trace) -> Vec<usize> {
     trace.requests.iter().map(turn_of).collect()
 }
 
-fn is_repeat(a: &Request, b: &Request) -> bool {
+pub(super) fn is_repeat(a: &Request, b: &Request) -> bool {
     a.origin == b.origin
         && a.leaves().iter().map(|it| &it.node.tag).eq(b.leaves().iter().map(|it| &it.node.tag))
 }
@@ -144,7 +145,7 @@ fn best_read(flow: &Flow, reads: &[usize], turns: &[usize]) -> Option<usize> {
                 50,
             ),
             (echoes && searched.count() == 0, 30),
-            (builds_on_a_lookup(flow, *at, &fitting), 250),
+            (builds_on_a_lookup(flow, *at, &fitting, turns), 250),
             (Some(turns[*at]) == last_turn && is_news(&at), 110),
             (
                 answer.format == Format::Json,
@@ -171,15 +172,15 @@ fn richness(answer: &Answer) -> i32 {
 }
 
 /// It takes one id from an answer that depends on an example, and is not one of a request a row.
-fn builds_on_a_lookup(flow: &Flow, at: usize, reads: &[usize]) -> bool {
+fn builds_on_a_lookup(flow: &Flow, at: usize, reads: &[usize], turns: &[usize]) -> bool {
     let own = flow.trace.requests[at].examples();
     let mut lookups = flow.sources[at].iter().filter(|source| {
-        matches!(source.pick, Pick::Named(..))
+        // Until the person acts, the page has picked the row by itself.
+        matches!(source.pick, Pick::Named(..)) && turns[at] > turns[source.request]
             || flow.examples[source.request].iter().any(|it| !own.contains(it))
     });
-    let row_of = |source: &super::flow::Source| {
-        source.sighting.row.as_ref().map(|row| (source.request, row.index))
-    };
+    let row_of =
+        |source: &Source| source.sighting.row.as_ref().map(|row| (source.request, row.index));
     richness(flow.trace.answer_to(at)) > 3
         && lookups.any(|source| {
             let mut others = reads
@@ -206,7 +207,11 @@ pub(super) fn is_search(flow: &Flow, at: usize, example: &Example) -> bool {
     let is_asked =
         slots.any(|slot| names::says(slot.name, QUERY_WORDS) || searches && !slot.name.is_empty());
     let is_direct = request.examples().contains(&&*example.name);
+    let has_its_hits = |source: &Source| {
+        source.sighting.look == Look::Array && is_search(flow, source.request, example)
+    };
     is_asked
+        || flow.sources[at].iter().any(has_its_hits)
         || names::says(&example.name, QUERY_WORDS)
             && (is_direct || !flow.examples[at].contains(&*example.name))
 }

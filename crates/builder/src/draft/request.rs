@@ -293,7 +293,7 @@ impl Writer<'_, '_> {
         if atom.look == Look::Garbled {
             self.stop("has text in another encoding than UTF-8, which a recipe cannot send");
         }
-        if !is_endpoint {
+        if !is_endpoint && !self.steps.flow.trace.requests[self.at].is_call_number(slot.node) {
             self.steps.constants.push(Constant {
                 name,
                 part_of_path: slot.part == Part::Path,

@@ -12,7 +12,7 @@ use crate::capture::Kind as Sent;
 use crate::look::Look;
 use crate::names::{self, QUERY_WORDS};
 use crate::placeholder::{self, As};
-use crate::trace::{Example, Place, Request, Trace};
+use crate::trace::{Example, Node, Place, Request, Trace};
 
 /// Words that name no thing.
 const NO_THINGS: &str = "api app admin ajax rest rpc json xml html php cgi graphql gql public private \
@@ -71,25 +71,12 @@ impl<'a> Words<'a> {
             }))
         });
         let thing = listed.clone().filter(|_| is_list).or_else(|| thing_of(request));
-        let thing = thing.unwrap_or_else(|| {
-            match is_list {
-                true => {
-                    if verb == "search" {
-                        "result"
-                    } else {
-                        "item"
-                    }
-                }
-                false => {
-                    if request.kind == Sent::Page {
-                        "page"
-                    } else {
-                        "item"
-                    }
-                }
-            }
-            .to_owned()
-        });
+        let unnamed = match (is_list, verb) {
+            (true, "search") => "result",
+            (false, "show" | "search" | "save") if request.kind == Sent::Page => "page",
+            _ => "item",
+        };
+        let thing = thing.unwrap_or_else(|| unnamed.to_owned());
         let part = (!is_list).then(|| listed.unwrap_or_else(|| "item".to_owned()));
         Self { trace, verb, thing, is_list, part }
     }
@@ -277,7 +264,11 @@ fn thing_of(request: &Request) -> Option<String> {
         .filter_map(|it| it.node.atom())
         .filter(|it| matches!(it.look, Look::GraphqlQuery | Look::GraphqlMutation));
     let in_graphql = in_graphql.filter_map(|it| it.word.as_deref()).flat_map(|it| it.split(' '));
-    let known = thing_in(effect::path_words(request).chain(in_graphql));
+    // As in `/issue7`.
+    let in_path =
+        request.path.iter().flat_map(Node::atoms).chain(request.called().and_then(Node::atom));
+    let in_path = in_path.filter_map(|it| it.word.as_deref()).flat_map(|it| it.split(' '));
+    let known = thing_in(in_path.chain(in_graphql));
     // `/api/spareparts`, and not `/alice`.
     let mut pairs =
         request.path.windows(2).filter_map(|pair| Some((pair[0].atom()?, pair[1].atom()?)));

@@ -73,7 +73,8 @@ pub(super) fn meant(
         let brings_markup = request.kind == Kind::Fetch
             && answer.format == Format::Html
             && flow.effects[*at] == Effect::Doubtful;
-        (turns[*at] > 0 || !trace.saw_the_page)
+        let mut unasked = writes.iter().filter(|it| trace.saw_the_page && turns[**it] == 0);
+        !unasked.any(|it| choose::is_repeat(&trace.requests[*it], request))
             && !brings_markup
             && (request.method != Method::Get || request.leads_to.is_some())
     };

@@ -178,6 +178,21 @@ impl Request {
         names
     }
 
+    /// The name of what a JSON-RPC request calls.
+    pub fn called(&self) -> Option<&Node> {
+        self.body_member("params").and(self.body_member("method"))
+    }
+
+    /// JSON-RPC's `id` only pairs a request with its answer.
+    pub fn is_call_number(&self, node: &Node) -> bool {
+        self.called().and(self.body_member("id")).is_some_and(|id| std::ptr::eq(id, node))
+    }
+
+    fn body_member(&self, name: &str) -> Option<&Node> {
+        let Some(Body::Json(body)) = &self.body else { return None };
+        body.members().iter().find(|(own, _)| own == name).map(|(_, node)| node)
+    }
+
     pub fn carries(&self, tag: &Tag) -> bool {
         let holds = |node: &Node| node.tag == *tag || node.atoms().any(|atom| atom.tag == *tag);
         self.leaves().iter().any(|slot| holds(slot.node))

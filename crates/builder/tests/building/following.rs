@@ -262,3 +262,68 @@ fn another_origin_is_listed_with_the_credentials_that_it_allows() {
     assert_eq!(taught.json["site"]["origins"], json!([ORIGIN, "https://api.finder.example"]));
     assert_eq!(taught.json["steps"][0]["request"]["credentials"], "omit");
 }
+
+#[test]
+fn what_a_page_loads_by_itself_loses_to_what_the_person_then_opens() {
+    let site = |it: &Request| match it.path() {
+        "/api/config" => data(json!({"folders": [
+            {"id": "garden", "devices": [{"deviceID": "70412"}]},
+            {"id": "shed", "devices": [{"deviceID": "70412"}]},
+        ]})),
+        "/api/progress" => data(json!({"done": 100, "bytes": 0, "files": 0, "state": "idle"})),
+        _ if it.field("folder") == "shed" => data(json!({"patterns": ["*.iso"], "broken": false})),
+        _ => data(json!({"patterns": ["*.bak"], "broken": false})),
+    };
+    let visit = Visit::to(&site)
+        .get("/api/config")
+        .get("/api/progress?device=70412&folder=garden")
+        .get("/api/progress?device=70412&folder=shed");
+    let taught = visit.pause().get("/api/patterns?folder=garden").build(&[("folder", "garden")]);
+    assert_eq!(taught.run(&site, json!({"folder": "shed"}))["patterns"], json!(["*.iso"]));
+}
+
+fn tracker(request: &Request) -> Response {
+    match request.path().strip_prefix("/issue") {
+        Some(number) => page(format!(
+            "<nav><ul id=kinds><li><a href=/user>Users</a><li><a href=/keyword>Keywords</a></ul></nav>
+             <h1>Fault {number}</h1><p>It happens on each start.</p>"
+        )),
+        None => data(json!({"collection": [], "size": 0, "limit": 50})),
+    }
+}
+
+#[test]
+fn a_word_in_a_menu_s_link_is_no_id_that_the_example_found() {
+    let taught =
+        Visit::to(&tracker).open("/issue7").get("/rest/data/keyword").build(&[("number", "7")]);
+    assert_eq!(taught.run(&tracker, json!({"number": 12}))["title"], "Fault 12");
+}
+
+#[test]
+fn the_ids_that_a_search_found_are_sent_on_for_their_rows() {
+    let site = |it: &Request| {
+        let call = it.json();
+        let result: Value = match call["method"].as_str().unwrap() {
+            "model.product.search" => {
+                found(call["params"][0].as_str().unwrap()).iter().rev().map(|it| it.0).collect()
+            }
+            _ => {
+                let is_asked =
+                    |it: &Value| call["params"][0].as_array().unwrap().contains(&it["id"]);
+                products("").into_iter().filter(is_asked).collect()
+            }
+        };
+        data(json!({"id": call["id"], "result": result}))
+    };
+    let call = |id, method, param| json!({"id": id, "method": method, "params": [param]});
+    let taught = Visit::to(&site)
+        .send("POST", "/rpc", call(25, "model.product.search", json!("tomato")))
+        .send("POST", "/rpc", call(26, "model.product.read", json!([1, 3, 6])))
+        .build(&[("query", "tomato")]);
+    assert_eq!(taught.json["id"], "shop.example/search-products");
+    assert_eq!(taught.json["effect"], "read");
+    assert_eq!(taught.built.notes, [""; 0]);
+    let names = |word| column(&taught.run(&site, json!({"query": word}))["products"], "name");
+    assert_eq!(names("reel"), json!(["Hose reel"]));
+    assert_eq!(names("nothing"), json!([]));
+}

@@ -362,3 +362,61 @@ fn writes_that_carry_no_example_count_if_they_begin_or_finish_the_task() {
     assert_eq!(taught.json["steps"][0]["summary"], "'Create a draft'");
     assert!(taught.built.notes[0].contains("leaves out what may be writes (POST)"));
 }
+
+fn expenses(today: &'static str) -> impl Fn(&Request) -> wield_engine::Response {
+    move |request| {
+        match request.method.as_str() {
+        "POST" => redirect("/"),
+        _ => page(format!(
+            "<form method=post action=/add><input type=date name=date value={today}><input name=what>
+             <select name=payer><option value=1>Ada<option value=2>Bob<option value=3>Cy</select>
+             <input type=checkbox name=shared value=1 checked></form>
+             <table><tr><td>Hose<td>Bob<td><a href=/edit/1>Edit</a><tr><td>Spade<td>Ada<td><a href=/edit/4>Edit</a></table>"
+        )),
+    }
+    }
+}
+
+fn expense_of_cy() -> Request {
+    let taught = Visit::to(&expenses("2026-03-01"))
+        .open("/")
+        .submit("/add", "date=2026-03-01&what=Bean+poles&payer=2&shared=1")
+        .build(&[("what", "Bean poles"), ("payer", "Bob")]);
+    taught.run(&expenses("2026-04-09"), json!({"what": "Paint", "payer": "Cy"}));
+    taught.last_sent()
+}
+
+#[test]
+fn a_small_number_is_not_the_id_of_a_row_that_has_the_example_by_chance() {
+    let sent = expense_of_cy();
+    assert_eq!([sent.field("payer"), sent.field("shared")], ["3", "1"]);
+}
+
+#[test]
+fn a_date_that_a_blank_form_proposes_is_read_anew() {
+    assert_eq!(expense_of_cy().field("date"), "2026-04-09");
+}
+
+#[test]
+fn a_post_that_the_page_also_sent_before_any_click_is_not_pointed_out() {
+    let site = |it: &Request| data(if it.path() == "/api/notes" { it.json() } else { json!(6) });
+    let visit = Visit::to(&site)
+        .send("POST", "/api/notes/count", json!({}))
+        .send("POST", "/api/notes", json!({"title": "Bean poles"}))
+        .send("POST", "/api/notes/count", json!({}));
+    let stripped = visit.recorded(json!({"gestures": [0.5]}));
+    let taught = build(&stripped, &[("title", "Bean poles")], &Default::default()).unwrap();
+    assert_eq!(taught.built.notes, [""; 0]);
+}
+
+#[test]
+fn an_option_is_looked_up_in_one_list_where_two_have_its_name() {
+    let site = |it: &Request| {
+        let payers = "<select name=payer><option value=1>Ada<option value=2>Bob</select>";
+        let forms = format!("<form class=filter>{payers}</form><form method=post>{payers}</form>");
+        if it.method == "POST" { redirect("/") } else { page(forms) }
+    };
+    let taught = Visit::to(&site).open("/").submit("/add", "payer=2").build(&[("payer", "Bob")]);
+    taught.run(&site, json!({"payer": "Ada"}));
+    assert_eq!(taught.last_sent().field("payer"), "1");
+}

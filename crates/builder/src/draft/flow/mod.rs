@@ -71,6 +71,7 @@ impl<'a> Flow<'a> {
         for (at, request) in trace.requests.iter().enumerate() {
             let mut sources = Vec::new();
             roots(request).into_iter().for_each(|slot| flow.follow(at, slot, &mut sources));
+            values::drop_chance_picks(&mut sources);
             let mut examples: BTreeSet<&str> = request.examples().into_iter().collect();
             for source in &sources {
                 examples.extend(&flow.examples[source.request]);

@@ -3,12 +3,12 @@
 use wield_hosts::secret_names;
 
 use super::{Flow, Pick, Source, Span};
-use crate::draft::chores;
 use crate::draft::effect::Effect;
 use crate::draft::mirror;
+use crate::draft::{choose, chores};
 use crate::look::Look;
 use crate::names;
-use crate::trace::{Atom, Content, Format, Kinship, Part, Sighting, Slot};
+use crate::trace::{Atom, Content, Format, Kinship, Part, Place, Row, Sighting, Slot};
 
 impl<'a> Flow<'a> {
     /// An array or object that an answer had as a whole is followed as a whole.
@@ -18,6 +18,9 @@ impl<'a> Flow<'a> {
                 && !names::is_id(slot.name)
                 && self.effects[at] == Effect::Read;
         let is_secret = slot.node.atoms().any(|atom| atom.look == Look::Secret);
+        if self.trace.requests[at].is_call_number(slot.node) {
+            return;
+        }
         if !slot.node.holds_example() && !is_paging && !is_secret {
             let seen = self.seen_before(at, &slot.node.tag).filter(|(_, it)| {
                 it.is_telling || it.kin.contains_key(slot.name) || names::is_id(&it.name)
@@ -88,6 +91,7 @@ impl<'a> Flow<'a> {
                 && (is_random
                     || seen.is_telling && (is_named_id || kin == Some(Kinship::Related)))
                 || is_named_id && kin.is_some() && (is_new || is_number && !seen.is_telling));
+        let are_hits = !writes && is_new && seen.is_telling && seen.look == Look::Array;
         let is_saved = writes && kin == Some(Kinship::Same) && slot.part == Part::Body;
         // As a token, it stays out of the log.
         let is_in_address = matches!(slot.part, Part::Path | Part::Query);
@@ -119,14 +123,17 @@ impl<'a> Flow<'a> {
                 };
                 (is_saved || is_chosen).then_some((3, Pick::Named(example, place)))
             }
-            (true, None, _) if is_id => Some((2, Pick::AsRecorded)),
-            (true, Some(_), _) if is_id && !self.is_idle_lookup(at, start) => {
+            (true, None, _) if is_id || are_hits => Some((2, Pick::AsRecorded)),
+            (true, Some(row), _)
+                if is_id && !self.is_idle_lookup(at, start) && !self.is_menu(answer, row) =>
+            {
                 Some((2, Pick::First))
             }
             (false, None, _) => {
                 let is_fresh =
                     seen.is_hidden && seen.is_telling && !is_fixed_word && !seen.look.is_link()
-                        || names::is_digest(slot.name);
+                        || names::is_digest(slot.name)
+                        || seen.look.is_date() && matches!(seen.place, Place::Element { .. });
                 let is_whole = seen.is_telling && matches!(seen.look, Look::Array | Look::Object);
                 let is_own_id = is_id
                     && is_new
@@ -174,9 +181,29 @@ impl<'a> Flow<'a> {
         })
     }
 
+    /// It is the same whatever the examples are.
+    fn is_menu(&self, answer: usize, row: &Row) -> bool {
+        let mut lists = self.trace.requests[answer].answer.lists.iter();
+        lists.find(|list| list.place == row.list).is_some_and(|list| {
+            list.is_aside && self.trace.examples.iter().all(|it| choose::held(list, it) == 0)
+        })
+    }
+
     /// A request that carries all of a list's examples itself did not need that list.
     fn is_idle_lookup(&self, at: usize, list: usize) -> bool {
         let own = self.trace.requests[at].examples();
         self.examples[list].iter().all(|name| own.contains(name))
     }
+}
+
+/// Where one member says by its name that it takes the row picked, a small number in another
+/// matches a further row of that name by chance.
+pub(super) fn drop_chance_picks(sources: &mut Vec<Source>) {
+    let is_sure = |it: &Source| it.sighting.is_telling || !it.sighting.kin.is_empty();
+    let picked_by = |it: &Source| match it.pick {
+        Pick::Named(example, _) => Some(example.to_owned()),
+        _ => None,
+    };
+    let sure: Vec<String> = sources.iter().filter(|it| is_sure(it)).filter_map(picked_by).collect();
+    sources.retain(|it| is_sure(it) || picked_by(it).is_none_or(|name| !sure.contains(&name)));
 }

@@ -73,7 +73,12 @@ impl Output {
                     .collect()
             }
             _ if writes && answer.format != Format::Json => Vec::new(),
-            _ => answer.fields.iter().filter(|field| is_content(field)).collect(),
+            _ => {
+                let is_call_number = |it: &Field| {
+                    request.called().is_some() && it.place == Place::Path("id".to_owned())
+                };
+                answer.fields.iter().filter(|it| is_content(it) && !is_call_number(it)).collect()
+            }
         };
         let most = if writes { MOST_FIELDS_OF_A_WRITE } else { MOST_FIELDS };
         let mut chosen = fields::choose(&fields, &flow.trace.examples, false, most);

@@ -73,10 +73,17 @@ impl Outliner<'_, '_> {
     fn sight(&mut self, value: &Value, path: &Path, row: Option<InRow>) {
         let name = path.names.last().copied().unwrap_or_default();
         let is_container = value.is_array() || value.is_object();
-        if is_container && !self.scout.wanted.may_want(name, value) {
+        // The ids that a search found go on under any name.
+        let are_ids = row.is_none()
+            && value.as_array().is_some_and(|all| {
+                all.len() <= MOST_ROWS_SEARCHED
+                    && all.iter().all(|it| it.is_u64() || it.is_string())
+            });
+        if is_container && !are_ids && !self.scout.wanted.may_want(name, value) {
             return;
         }
-        let text = spelling(value);
+        let text = Some(spelling(value)).filter(|it| !are_ids || self.scout.wants(it));
+        let text = text.unwrap_or_else(|| spelling(&in_order(value)));
         let place =
             if row.is_some() { Place::Path(path.expression.clone()) } else { self.place(path) };
         let list = row.map(|row| self.place(row.list));
@@ -102,6 +109,13 @@ impl Outliner<'_, '_> {
             self.scout.sight_link(&text, |part, _| *part == LinkPart::Segment(1), locate);
         }
     }
+}
+
+/// A page may sort the ids that it asks for.
+fn in_order(ids: &Value) -> Value {
+    let mut ids = ids.as_array().cloned().unwrap_or_default();
+    ids.sort_by(|a, b| (a.as_u64(), a.as_str()).cmp(&(b.as_u64(), b.as_str())));
+    ids.into()
 }
 
 fn labels(row: &Value, scout: &Scout) -> Vec<(Place, Tag)> {
