@@ -100,7 +100,7 @@ pub(crate) fn singular(word: &str) -> String {
 
 pub(crate) fn plural(word: &str) -> String {
     match word.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
-        _ if word.ends_with('s') || is_in("people media data", word) => word.to_owned(),
+        _ if word.ends_with('s') || is_in("people media data history", word) => word.to_owned(),
         _ if placeholder::is_in(word) => word.replace("⟦word:", "⟦words:"),
         Some(stem) => format!("{stem}ies"),
         None if ["ch", "sh", "x"].iter().any(|it| word.ends_with(it)) => format!("{word}es"),

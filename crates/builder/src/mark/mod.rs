@@ -219,6 +219,11 @@ impl Marker<'_> {
             _ => self.split(piece, escape.as_ref()),
         };
         *pieces = std::mem::take(pieces).into_iter().flat_map(split).collect();
+        for piece in pieces.iter_mut().filter(|_| part == Part::Path) {
+            if let Piece::Atom(atom @ Atom { look: Look::Text, word: None, .. }) = piece {
+                atom.word = self.side.constant(&atom.tag).and_then(names::known_words);
+            }
+        }
         pieces.len() > before
     }
 

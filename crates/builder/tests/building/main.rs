@@ -8,4 +8,5 @@ mod lists;
 mod paging;
 mod secrets;
 mod support;
+mod words;
 mod writes;

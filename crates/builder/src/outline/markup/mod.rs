@@ -67,17 +67,23 @@ fn site_name(page: &Page, scout: &Scout) -> Option<String> {
     let in_title = title.rsplit(['|', '–', '—', '·']).flat_map(|part| part.rsplit(" - ")).next();
     // A title may be anything, so it counts only where the host has no name.
     let is_nameless = scout.url.domain().is_none_or(|name| name == "localhost");
-    let in_title = in_title.filter(|_| is_nameless).filter(|it| {
-        it.split_whitespace().count() <= 2
-            && names::known_words(it).is_none()
-            && !scout.wanted.echoes_given(it)
-    });
-    let stated =
-        named.iter().find_map(|select| page.first(select)?.attr("content")).or(in_title)?;
+    let in_title = in_title.filter(|it| is_nameless && !scout.wanted.echoes_given(it));
+    let in_title = in_title.and_then(name_in_title);
+    let stated = named
+        .iter()
+        .find_map(|select| page.first(select)?.attr("content"))
+        .or(in_title.as_deref())?;
     let words = stated.split([':', '|', '(', '–']).next()?.split_whitespace();
     let name = words
         .take_while(|word| word.chars().all(|c| c.is_alphabetic() || c == '-') && *word != "-")
         .take(3);
     Some(name.collect::<Vec<_>>().join(" "))
         .filter(|name| !name.is_empty() && scout.secrets.is_plain(name))
+}
+
+/// Without the words after it that say what it is, as in "Trowel issue tracker".
+fn name_in_title(title: &str) -> Option<String> {
+    let words: Vec<&str> = title.split_whitespace().collect();
+    let length = words.iter().take_while(|it| names::known_words(it).is_none()).count();
+    ((1..=2).contains(&length) && words.len() <= length + 2).then(|| words[..length].join(" "))
 }
