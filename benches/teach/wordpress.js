@@ -36,6 +36,18 @@ export default [
     judge: samplesAre(({ label }) => label === "idea"),
   },
   {
+    name: "read-category",
+    expects: "the 12 published posts in the category idea, on two pages",
+    start: "/",
+    examples: { category: "chore" },
+    second: { category: "idea" },
+    async show(person, { category }) {
+      await person.clickOn("a[rel~=category]", category);
+      await person.sees("h1.page-title", { text: category });
+    },
+    judge: samplesAre(({ label, closed }) => label === "idea" && !closed),
+  },
+  {
     name: "quick-draft",
     expects: "one new draft with this title and content",
     start: "/wp-admin/",

@@ -126,7 +126,9 @@ impl Tally {
 
     /// `None` for what no recipe should give.
     pub fn finish(self, name: &str, place: Place, rows: usize) -> Option<Field> {
-        if self.has_secret
+        // A page may store its cursors as it does its tokens.
+        let is_cursor = names::says(name, "next") && names::says(name, "page cursor");
+        if self.has_secret && !is_cursor
             || names::says(name, "secret password") && self.look != Some(Look::Boolean)
             || names::is_secret(name) && self.look != Some(Look::Boolean)
             || is_named_secret(name, &self.sample)

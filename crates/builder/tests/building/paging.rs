@@ -287,3 +287,29 @@ fn a_link_to_the_next_thing_is_no_next_page() {
     assert_eq!(taught.run(&site, json!({}))["orders"].as_array().unwrap().len(), SIZE);
     assert_eq!(taught.json["steps"][0].get("paginate"), None);
 }
+
+#[test]
+fn by_a_link_whose_member_is_called_next() {
+    let site = |it: &Request| {
+        let link = |to| format!("<a href='?q={}&amp;_next={to}'>Next page</a>", it.field("q"));
+        listing(it, number(it, "_next", 1), link)
+    };
+    assert_pages(Visit::to(&site).open("/search?q=some"), &site);
+}
+
+#[test]
+fn by_a_cursor_that_the_page_keeps_in_its_storage() {
+    let cursor = |skipped: usize| format!("c7Hq2xK9pL4m{skipped}");
+    let site = |it: &Request| {
+        let at = (0..9).find(|at| cursor(*at) == it.field("page_token")).unwrap_or(0);
+        let (rows, _, has_more) = hits(it, at);
+        data(json!({"items": rows, "next_page_token": has_more.then(|| cursor(at + SIZE))}))
+    };
+    let kept = json!({"origin": ORIGIN, "store": "session_storage", "key": "pages", "value": cursor(SIZE)});
+    let stripped = Visit::to(&site).get("/api/search?q=some").recorded(json!({"stored": [kept]}));
+    let taught = build(&stripped, &[("query", "some")], &Default::default()).unwrap();
+    assert_eq!(
+        column(&taught.run(&site, json!({"query": "all"}))["results"], "name"),
+        json!(NAMES)
+    );
+}

@@ -30,7 +30,7 @@ pub(super) fn find(page: &Page, scout: &Scout) -> Option<NextLink> {
                 let signs = ["/", "-", ""].map(|after| format!("/{word}{after}"));
                 signs.into_iter().find(|sign| href.contains(sign))?
             }
-            None if names::is_paging(member) || names::says(member, "page cursor after") => {
+            None if names::is_paging(member) || names::says(member, "page cursor after next") => {
                 format!("{member}=")
             }
             None => return None,
