@@ -3,7 +3,7 @@
 use super::effect::{self, path_words, verbs};
 use crate::capture::Kind;
 use crate::names;
-use crate::trace::{Format, Part, Request, Trace};
+use crate::trace::{Format, Part, Request, Slot, Trace};
 
 /// What pages send by themselves, beside a task.
 const CHORES: &str = "analytics track tracking collect beacon metric telemetry log stat ping \
@@ -29,6 +29,19 @@ pub(super) fn is_chore(trace: &Trace, at: usize) -> bool {
             && !effect::says(request, "save edit delete remove update set add lock unlock");
     path_words(request).rev().take(2).chain(verbs(request)).any(is_chore_word) && !is_meant
         || says_little && (tracks || is_elsewhere || request.times > 2)
+        || previews(request)
+}
+
+/// A form was sent by its button for that, and came back.
+fn previews(request: &Request) -> bool {
+    let is_button = |slot: &Slot| {
+        slot.part == Part::Body
+            && names::ends_in(slot.name, "preview vorschau")
+            && slot.node.atom().is_some_and(|it| it.look.is_prose())
+    };
+    request.kind == Kind::Page
+        && request.answer.posts_back
+        && request.leaves().iter().any(is_button)
 }
 
 /// It asks again and again for what is new.

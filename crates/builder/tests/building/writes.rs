@@ -420,3 +420,19 @@ fn an_option_is_looked_up_in_one_list_where_two_have_its_name() {
     taught.run(&site, json!({"payer": "Ada"}));
     assert_eq!(taught.last_sent().field("payer"), "1");
 }
+
+#[test]
+fn a_form_s_preview_is_not_sent_again() {
+    let site = |it: &Request| match it.field("submit").as_str() {
+        "" => page("<form method=post><input name=title><input name=place value=''></form>"),
+        _ => redirect("/tickets/9"),
+    };
+    let taught = Visit::to(&site)
+        .open("/tickets/new")
+        .submit("/tickets/new", "title=Bean+poles&place=&preview=Preview")
+        .submit("/tickets/new", "title=Bean+poles&place=&submit=Submit")
+        .build(&[("title", "Bean poles")]);
+    taught.run(&site, json!({"title": "Paint"}));
+    assert_eq!(taught.paths_sent(), ["POST /tickets/new"]);
+    assert_eq!(taught.last_sent().field("submit"), "Submit");
+}
