@@ -86,6 +86,7 @@ fn worth(field: &Field, examples: &[Example]) -> i32 {
             -60,
         ),
         (field.name.starts_with("_links"), -60),
+        (field.name.starts_with('_') && !field.look.is_date(), -20),
         (field.present < 30, -8),
     ];
     points.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum::<i32>() - 14 * depth

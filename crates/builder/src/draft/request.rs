@@ -245,17 +245,19 @@ impl Writer<'_, '_> {
         let advice = match (self.steps.flow.trace.saw_the_page, &atom.look) {
             (_, Look::Opaque) => "If it is an id and no secret, give it as an example",
             (false, _) => "Record the task with `wield record`, which also sees the page's storage",
-            (true, _) => "Record it again, and start on the page that loads that value",
+            (true, _) => {
+                "Record it again, and start on the page that loads that value. If the page \
+                 computes it, no recipe can send it"
+            }
         };
         let what = "something that looks like a secret, and the recording does not show where the \
              page had it from";
         if slot.name.is_empty() {
             self.stop(&format!("holds {what}. {advice}"));
         } else {
-            let (id, name) = (self.steps.step(self.at).id.clone(), slot.name);
             self.steps.note(format!(
-                "Step `{id}` leaves out `{name}`, so the site may refuse it. It held {what}. \
-                 {advice}."
+                "The recipe leaves out `{}`, so the site may refuse it. It held {what}. {advice}.",
+                slot.name
             ));
         }
         None

@@ -4,7 +4,7 @@ use wield_recipe::format::Method;
 
 use super::choose::{self, Task};
 use super::effect::{self, Effect};
-use super::flow::{Flow, Span};
+use super::flow::{Flow, Pick, Source, Span};
 use super::output::{self, Output};
 use super::paging::MOST_PAGES;
 use super::params::{self, Kind};
@@ -70,7 +70,11 @@ impl<'a> Words<'a> {
                     || names::known_words(it).is_some_and(|known| known == *it)
             }))
         });
-        let thing = listed.clone().filter(|_| is_list).or_else(|| thing_of(request));
+        // The rows at `/category/tools` are no categories.
+        let is_filter = |thing: &String| verb == "list" && trace.example(thing).is_some();
+        let addressed = || thing_of(request).filter(|it| !is_filter(it));
+        let thing = listed.clone().filter(|_| is_list).or_else(addressed);
+        let thing = thing.or_else(|| thing_of_param(trace).filter(|_| verb == "show"));
         let unnamed = match (is_list, verb) {
             (true, "search") => "result",
             (false, "show" | "search" | "save") if request.kind == Sent::Page => "page",
@@ -219,6 +223,7 @@ pub(super) fn step_id(flow: &Flow, at: usize) -> String {
         .examples
         .iter()
         .any(|it| request.examples().contains(&&*it.name) && choose::is_search(flow, at, it));
+    let picks_by_name = |it: &Source| it.request == at && matches!(it.pick, Pick::Named(..));
     match thing {
         _ if flow.effects[at] != Effect::Read => verb_of_write(flow, at).to_owned(),
         _ if searches => "search".to_owned(),
@@ -228,6 +233,9 @@ pub(super) fn step_id(flow: &Flow, at: usize) -> String {
             "form".to_owned()
         }
         Some(thing) if request.kind != Sent::Page => thing,
+        _ if flow.examples[at].is_empty() && flow.sources.iter().flatten().any(picks_by_name) => {
+            "lookup".to_owned()
+        }
         _ => if request.kind == Sent::Page { "view" } else { "data" }.to_owned(),
     }
 }
@@ -276,6 +284,14 @@ fn thing_of(request: &Request) -> Option<String> {
         it.look == Look::Word && it.word.is_none() && before.word.as_deref() == Some("api")
     });
     known.or_else(|| Some(placeholder::write(As::Word, &unknown?.1.tag)))
+}
+
+/// `package` names a thing, and `title` only a side of one.
+fn thing_of_param(trace: &Trace) -> Option<String> {
+    let [Example { name, .. }] = trace.examples.as_slice() else { return None };
+    let is_thing = names::known_words(name).is_some_and(|known| known == *name)
+        && !names::is_in(names::FIELD_WORDS, name);
+    is_thing.then(|| thing_in([name.as_str()].into_iter()))?
 }
 
 fn thing_in<'w>(words: impl Iterator<Item = &'w str>) -> Option<String> {

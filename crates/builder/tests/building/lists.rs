@@ -450,3 +450,37 @@ fn a_thing_that_is_shown_as_a_form_gives_what_its_fields_hold() {
     output.as_object_mut().unwrap().retain(|name, _| name != "text" && name != "title");
     assert_eq!(output, json!({"summary": "Fault 9", "status": "Done", "details": "Seen 9 times"}));
 }
+
+#[test]
+fn a_row_s_own_header_cell_is_named_by_its_column() {
+    let rows = rows_of(|hits| {
+        let rows = each(hits, |id, name| format!("<tr><th><a href=/p/{id}>{name}</a><td>{id}"));
+        page(format!("<table id=hits><thead><tr><th>Product<th>Stock<tbody>{rows}</table>"))
+    });
+    assert_eq!(
+        rows[0],
+        json!({"product": "Garden hose", "url": format!("{ORIGIN}/p/4"), "stock": 4})
+    );
+}
+
+#[test]
+fn a_framework_s_own_members_are_left_out() {
+    let rows = rows_of(|hits| {
+        let row = |(id, name): &(usize, &str)| json!({"_id": id, "name": name, "_write": true, "_timestamp": "17.5"});
+        data(json!({"result": hits.iter().map(row).collect::<Value>()}))
+    });
+    assert_eq!(rows[0], json!({"id": 4, "name": "Garden hose"}));
+}
+
+#[test]
+fn a_link_to_edit_a_row_is_no_field() {
+    let rows = rows_of(|hits| {
+        page(each(hits, |id, name| {
+            format!(
+                "<article><h2>{name}</h2><a class=post-edit-link href=/edit/{id}>Edit
+                 <span class=sr-only>{name}</span></a></article>"
+            )
+        }))
+    });
+    assert_eq!(rows[0], json!({"title": "Garden hose"}));
+}

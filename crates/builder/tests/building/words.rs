@@ -31,3 +31,27 @@ fn a_title_names_the_site_without_the_words_that_say_what_it_is() {
         assert_eq!(visit.build(&[("query", "tomato")]).json["id"], "trowel/search-products");
     }
 }
+
+#[test]
+fn where_no_address_names_the_thing_the_param_does() {
+    let site = |it: &Request| data(json!({"name": it.field("of"), "version": "1.2", "size": 3}));
+    let taught = Visit::to(&site).get("/data?of=trowel").build(&[("package", "trowel")]);
+    assert_eq!(taught.json["task"], "Show a package on shop.example");
+}
+
+#[test]
+fn a_page_that_only_gives_an_id_is_called_a_lookup() {
+    let site = |it: &Request| match it.path() {
+        "/all" => page("<ul id=all><li><a href=/users/1>Ada</a><li><a href=/users/2>Bob</a></ul>"),
+        path => page(format!("<h1>The one at {path}</h1>")),
+    };
+    let taught = Visit::to(&site).open("/all").open("/users/2").build(&[("user", "Bob")]);
+    assert_eq!(column(&taught.json["steps"], "id"), json!(["lookup", "view"]));
+}
+
+#[test]
+fn what_a_list_is_narrowed_by_does_not_name_its_rows() {
+    let site = |_: &Request| data(json!(products("hose")));
+    let taught = Visit::to(&site).get("/category/tools").build(&[("category", "tools")]);
+    assert_eq!(taught.json["task"], "List items by category on shop.example");
+}

@@ -43,11 +43,11 @@ fn visit<'a>(
     cells: &mut Vec<Cell<'a>>,
 ) {
     let (facts, name) = (page.facts(element), tag(element));
-    let is_control = page.is_html
-        && element
-            .value()
-            .classes()
-            .any(|class| names::says(class, CONTROLS) && !names::says(class, "has column"));
+    let says_control = |class: &str| {
+        names::says(class, CONTROLS) && !names::says(class, "has column")
+            || name == "a" && names::says(class, "edit delete")
+    };
+    let is_control = page.is_html && element.value().classes().any(says_control);
     let is_label = page.is_html
         && (matches!(name, "thead" | "label" | "legend") || name == "th" && facts.link_bytes == 0);
     if facts.is_unseen
@@ -142,7 +142,7 @@ impl Cell<'_> {
         let is_all_of =
             |above: &ElementRef| page.facts(*above).bytes <= page.facts(self.element).bytes + 2;
         let labelled = around()
-            .find(|it| matches!(tag(*it), "td" | "dd"))
+            .find(|it| matches!(tag(*it), "td" | "dd") || tag(*it) == "th" && tag(scope) == "tr")
             .and_then(|it| label_of(page, it, scope));
         labelled.or_else(|| around().take_while(is_all_of).find_map(by_class))
     }
