@@ -135,9 +135,11 @@ impl Marker<'_> {
         let is_short = self.spellings[0].text.len() < 4;
         let is_contested = is_short || !self.rivals.is_empty();
         let slots = request.leaves();
-        let holders = slots
-            .iter()
-            .filter(|slot| slot.node.atom().is_some_and(|atom| self.is_whole(atom).is_some()));
+        let is_in_segment = is_short && self.is_joined_to_a_word(request);
+        let holders = slots.iter().filter(|slot| {
+            slot.node.atom().is_some_and(|atom| self.is_whole(atom).is_some())
+                && !(is_in_segment && self.fitness(slot.part, slot.name) < fitness::LIKELY)
+        });
         let places: BTreeSet<(u8, &str)> =
             holders.map(|it| (self.fitness(it.part, it.name), it.name)).collect();
         let best = places.last().map(|(fitness, _)| *fitness);
@@ -158,6 +160,7 @@ impl Marker<'_> {
                 || is_asked
                     && fitness < fitness::NAMED
                     && (part == Part::Path || names::says(name, SETTINGS))
+                || is_in_segment && fitness < fitness::LIKELY
                 || part == Part::Header && !names::says(name, "x hx");
             // A text that is only sent back may hold the example by chance.
             let is_sent_back =
@@ -173,6 +176,17 @@ impl Marker<'_> {
 
     fn fitness(&self, part: Part, place: &str) -> u8 {
         fitness::of(self.name, &self.rivals, part, place)
+    }
+
+    /// An id as in `/issue3`.
+    fn is_joined_to_a_word(&self, request: &Request) -> bool {
+        let mut segments = request.path.iter().filter_map(|node| self.side.constant(&node.tag));
+        names::is_id(self.name)
+            && segments.any(|segment| {
+                segment.strip_suffix(&self.spellings[0].text).is_some_and(|word| {
+                    word.ends_with(char::is_alphabetic) && names::known_words(word).is_some()
+                })
+            })
     }
 
     /// `alice/garden`, as two segments.

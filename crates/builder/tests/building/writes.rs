@@ -436,3 +436,22 @@ fn a_form_s_preview_is_not_sent_again() {
     assert_eq!(taught.paths_sent(), ["POST /tickets/new"]);
     assert_eq!(taught.last_sent().field("submit"), "Submit");
 }
+
+#[test]
+fn a_short_id_is_not_a_form_s_value_that_equals_it_by_chance() {
+    let site = |it: &Request| {
+        let [open, done] = if it.path() == "/issue3" { ["", "selected"] } else { ["selected", ""] };
+        let form = page(format!(
+            "<form method=post><textarea name=note></textarea><select name=status>
+             <option value=1 {open}>Open<option value=3 {done}>Done</select></form>"
+        ));
+        if it.method == "POST" { redirect("/") } else { form }
+    };
+    let taught = Visit::to(&site)
+        .open("/issue3")
+        .submit("/issue3", "status=3&note=Seen+today")
+        .build(&[("number", "3"), ("note", "Seen today")]);
+    taught.run(&site, json!({"number": 8, "note": "Again"}));
+    let sent = taught.last_sent();
+    assert_eq!((sent.path(), &*sent.field("status")), ("/issue8", "1"));
+}
