@@ -20,7 +20,7 @@ const NO_THINGS: &str = "api app admin ajax rest rpc json xml html php cgi graph
     node edge hit value object response search query find filter lookup get show view load fetch \
     read browse all my me new add create edit update save set delete remove submit do action call \
     detail details full fulltext text flex table the content advanced quick form tree card body wrapper \
-    container grid default trash shop change modify remove rename open send suche suchen";
+    container grid default trash shop change modify remove rename open send paginate suche suchen";
 const VERBS: [(&str, &str); 6] = [
     ("delete remove destroy trash loeschen", "delete"),
     ("add append", "add"),
@@ -77,7 +77,8 @@ impl<'a> Words<'a> {
         let thing = thing.or_else(|| thing_of_param(trace).filter(|_| verb == "show"));
         let unnamed = match (is_list, verb) {
             (true, "search") => "result",
-            (false, "show" | "search" | "save") if request.kind == Sent::Page => "page",
+            (false, "add" | "create") => "item",
+            (false, _) if request.kind == Sent::Page => "page",
             _ => "item",
         };
         let thing = thing.unwrap_or_else(|| unnamed.to_owned());

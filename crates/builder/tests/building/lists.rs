@@ -440,9 +440,10 @@ fn a_thing_that_is_shown_as_a_form_gives_what_its_fields_hold() {
         let [open, done] = if id == "9" { ["", "selected"] } else { ["selected", ""] };
         page(format!(
             "<h1>Edit</h1><form method=post><input type=hidden name=step value=save>
-             <input name=summary value='Fault {id}'><input name=api_key value=Zk3q9XvB7nR2mT8w>
+             <input name=field_summary value='Fault {id}'><input name=api_key value=Zk3q9XvB7nR2mT8w>
              <select name=status><option value=1 {open}>Open<option value=2 {done}>Done</select>
-             <textarea name=details>Seen {id} times</textarea><input name=reply></form>"
+             <textarea name='issue[details]'>Seen {id} times</textarea><input name=reply>
+             <input name=action_close_as value=fixed></form>"
         ))
     };
     let taught = Visit::to(&site).open("/issue?id=70412").build(&[("id", "70412")]);

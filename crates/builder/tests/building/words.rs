@@ -55,3 +55,10 @@ fn what_a_list_is_narrowed_by_does_not_name_its_rows() {
     let taught = Visit::to(&site).get("/category/tools").build(&[("category", "tools")]);
     assert_eq!(taught.json["task"], "List items by category on shop.example");
 }
+
+#[test]
+fn a_word_for_paging_names_no_thing() {
+    let site = |it: &Request| data(json!({"results": products(&it.field("q"))}));
+    let taught = Visit::to(&site).get("/products/paginate?q=tomato").build(&[("query", "tomato")]);
+    assert_eq!(taught.json["id"], "shop.example/search-products");
+}

@@ -75,7 +75,9 @@ fn filled_in(page: &Page, region: ElementRef, scout: &Scout) -> Vec<Field> {
             && ancestors(*it).any(is_posted)
     });
     let fields = controls.take(MOST_TRIED).filter_map(|control| {
-        let name = control.attr("name").filter(|it| page.secrets.is_plain(it))?;
+        // What an action would set is not what the thing has.
+        let is_fact = |name: &&str| page.secrets.is_plain(name) && !names::says(name, "action");
+        let name = control.attr("name").filter(is_fact)?;
         let (inner, attr) = match tag(control) {
             "select" => ("[selected]", None),
             "textarea" => ("", None),
@@ -86,9 +88,15 @@ fn filled_in(page: &Page, region: ElementRef, scout: &Scout) -> Vec<Field> {
             page.read(first_in(control, inner)?, attr).filter(|it| !it.trim().is_empty())?;
         let select =
             format!("{} {inner}", controls::only(page, control, &controls::named(control, name))?);
-        scout.single(name, Place::element(select.trim_end(), attr), &value, true)
+        scout.single(bare(name), Place::element(select.trim_end(), attr), &value, true)
     });
     fields.take(MOST_FIELDS).collect()
+}
+
+/// `issue[summary]` and `field_summary` both give `summary`.
+fn bare(name: &str) -> &str {
+    let last = name.rsplit(['[', ']']).find(|it| !it.is_empty()).unwrap_or(name);
+    last.trim_start_matches("field_")
 }
 
 /// Other pages of its kind will have this mark too.
