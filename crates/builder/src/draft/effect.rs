@@ -25,8 +25,6 @@ const THINGS_TOO: &str = "post order book comment commit star";
 const SEARCHES: &str =
     "search find lookup suggest suggestion autocomplete typeahead suche suchen finden";
 const MAY_READ: &str = "query filter get list fetch load browse view show abfrage anzeigen";
-const MAY_BE_UNREAD: &str = "notification message mail inbox thread alert conversation chat \
-    channel comment post topic discussion feed entry article news item activity all";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effect {
@@ -87,22 +85,15 @@ fn post_only_reads(trace: &Trace, at: usize) -> bool {
         Format::Missing | Format::Skipped => says(request, SEARCHES),
         _ if says(request, SEARCHES) => has_list || is_record || answer.format == Format::Html,
         _ if was_added => false,
-        _ if calls_read(request) && has_rows(answer) => true,
         _ if says(request, MAY_READ)
             && (has_rows(answer) || is_record && says(request, "get fetch load show")) =>
         {
             true
         }
+        // It may mark them so, and give them back.
+        _ if says(request, "read unread") => false,
         _ => gives_a_token || shares(trace, at).any(|(share, rows)| share >= 80 && rows > 1),
     }
-}
-
-/// In a path, and for a thing that can be unread, `read` may mark it so.
-fn calls_read(request: &Request) -> bool {
-    request
-        .called()
-        .and_then(|it| it.atom()?.word.as_deref())
-        .is_some_and(|words| names::ends_in(words, "read") && !names::says(words, MAY_BE_UNREAD))
 }
 
 fn has_rows(answer: &Answer) -> bool {
@@ -169,7 +160,7 @@ pub(super) fn verbs(request: &Request) -> Vec<&str> {
     let words = named.chain(in_path.take(1)).flat_map(|words| {
         let has_things = request.method == Method::Get
             || words.split(' ').next().is_some_and(|it| names::is_in(SEARCHES, it) || it == "get")
-            || request.called().is_some() && names::ends_in(words, "search find get read");
+            || request.called().is_some() && names::ends_in(words, "search find get");
         words.split(' ').filter(move |word| !(has_things && names::is_in(THINGS_TOO, word)))
     });
     words.collect()

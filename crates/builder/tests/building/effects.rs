@@ -67,6 +67,7 @@ fn a_word_of_change_outweighs_any_answer() {
         ("POST", "/api/searches/1/delete", asking.clone()),
         ("POST", "/rpc", json!({"method": "list.clear", "params": ["tomato"]})),
         ("POST", "/api/search", json!({"delete": "tomato"})),
+        ("POST", "/messages/read", asking.clone()),
         ("PUT", "/api/search", asking),
         ("POST", "/graphql", graphql("mutation")),
         ("GET", "/api/items/delete?x=tomato", Value::Null),

@@ -316,10 +316,16 @@ fn the_ids_that_a_search_found_are_sent_on_for_their_rows() {
         data(json!({"id": call["id"], "result": result}))
     };
     let call = |id, method, param| json!({"id": id, "method": method, "params": [param]});
-    let taught = Visit::to(&site)
-        .send("POST", "/rpc", call(25, "model.product.search", json!("tomato")))
-        .send("POST", "/rpc", call(26, "model.product.read", json!([1, 3, 6])))
-        .build(&[("query", "tomato")]);
+    let teach = |method| {
+        Visit::to(&site)
+            .send("POST", "/rpc", call(25, "model.product.search", json!("tomato")))
+            .send("POST", "/rpc", call(26, method, json!([1, 3, 6])))
+            .build(&[("query", "tomato")])
+    };
+    let may_mark_them = teach("model.ticket.read");
+    assert_eq!(may_mark_them.json["steps"].as_array().unwrap().len(), 1);
+    assert!(may_mark_them.built.notes[0].contains("leaves out what may be writes"));
+    let taught = teach("model.product.get");
     assert_eq!(taught.json["id"], "shop.example/search-products");
     assert_eq!(taught.json["effect"], "read");
     assert_eq!(taught.built.notes, [""; 0]);
