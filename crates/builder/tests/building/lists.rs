@@ -266,6 +266,27 @@ fn rows_that_change_their_form_are_no_empty_result() {
 }
 
 #[test]
+fn new_names_for_all_classes_are_no_empty_result_but_a_page_without_hits_is() {
+    let site = |prefix: &'static str| {
+        move |request: &Request| {
+            let rows = each(&found(&request.field("q")), |id, name| {
+                format!(
+                    "<div class={prefix}-hit><a class={prefix}-name href=/p/{id}>{name}</a></div>"
+                )
+            });
+            let advice =
+                "<div><a href=/help>Nothing found. How to search</a></div><div>Sorry</div>";
+            let rows = if rows.is_empty() { advice } else { &rows };
+            page(format!("<div class={prefix}-hits>{rows}</div>"))
+        }
+    };
+    let taught = Visit::to(&site("shop")).open("/search?q=tomato").build(TOMATO);
+    let failure = taught.try_run(&site("store"), json!({"query": "hose"})).unwrap_err();
+    assert_eq!(failure.code, ErrorCode::SiteChanged);
+    assert_eq!(taught.run(&site("shop"), json!({"query": "rake"}))["results"], json!([]));
+}
+
+#[test]
 fn feeds_csv_and_json_in_all_their_wrappings() {
     let objects = |hits: &[(usize, &str)]| {
         hits.iter().map(|(id, name)| json!({"id": id, "title": name})).collect::<Value>()

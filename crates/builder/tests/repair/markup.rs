@@ -66,6 +66,25 @@ fn the_sign_that_there_are_rows_follows_its_list() {
     );
 }
 
+#[test]
+fn a_sign_by_tags_stays_while_it_finds_only_rows() {
+    let (mut recipe, before) = cards();
+    let sign = "div.list > :nth-child(3), div ~ div > a";
+    recipe["steps"][0]["extract"]["html"]["any"] = sign.into();
+    recipe["output"]["value"] =
+        "{rows: if(steps.search.any && !(steps.search.rows), `null`, steps.search.rows)}".into();
+    let mend = |after: &dyn Fn(&[Issue]) -> String| {
+        mended(&mut verified(&recipe, &|_| before(&issues(0))), &|_| after(&issues(0))).recipe
+    };
+    let renamed = |all: &[Issue]| before(all).replace("class=list", "class=results");
+    let renamed_again = renamed(&issues(0)).replace("class=", "class=new-");
+    assert!(run(&mend(&renamed), &|_| renamed_again.clone()).0.is_err());
+
+    let footer = "<footer><div>Garden</div><div><a href=/help>Help</a></div></footer>";
+    let with_footer = |all: &[Issue]| renamed(all) + footer;
+    assert_eq!(run(&mend(&with_footer), &|_| with_footer(&[])).0, Ok(json!({"rows": []})));
+}
+
 fn table() -> Value {
     listing("tbody > tr", json!({"title": "td:nth-child(1)", "author": "td:nth-child(2)"}))
 }

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use scraper::{ElementRef, Selector};
 
 use super::cells::{self, Cell};
-use super::controls;
 use super::groups::Group;
 use super::page::{Page, first_in, tag};
 use super::selectors::{self, Step};
+use super::{controls, witness};
 use crate::look::Look;
 use crate::names;
 use crate::outline::Scout;
@@ -45,13 +45,14 @@ pub(super) fn describe(page: &Page, group: &Group, scout: &mut Scout) -> Option<
         [*row].into_iter().chain(companion).map(|it| page.facts(it).bytes).sum::<usize>()
     };
     let bytes: usize = group.rows.iter().map(bytes_of).sum();
+    let title = columns.iter().find(|it| names::is_in("url title name", &it.name));
     (!fields.is_empty()).then(|| List {
         name: group.name.clone(),
         place: list,
         rows: group.rows.len(),
         share: (bytes * 100 / page.facts(page.root()).content_bytes.max(1)).min(100) as u8,
         is_aside: page.facts(rows[0]).is_aside,
-        witness: witness(page, group, &columns).filter(|_| page.is_html),
+        witness: witness::select(page, group, title.map(|it| &*it.select)).filter(|_| page.is_html),
         columns: fields,
     })
 }
@@ -280,20 +281,4 @@ fn sight(columns: &[Column], handles: &[Column], group: &Group, list: &Place, sc
             }
         }
     }
-}
-
-/// Tells a list that is empty from one whose rows have changed their form.
-fn witness(page: &Page, group: &Group, columns: &[Column]) -> Option<String> {
-    let is_only_in_rows = |select: &String| {
-        let is_inside =
-            |it: &ElementRef| super::page::ancestors(*it).any(|above| group.rows.contains(&above));
-        select.contains('.') && !select.starts_with(':') && page.all(select).iter().all(is_inside)
-    };
-    let main = columns
-        .iter()
-        .find(|it| names::is_in("url title name", &it.name))
-        .map(|it| it.select.clone());
-    let third = group.container.as_ref().map(|it| format!("{it} > :nth-child(3)"));
-    let all: Vec<String> = main.filter(is_only_in_rows).into_iter().chain(third).collect();
-    (!all.is_empty()).then(|| all.join(", "))
 }

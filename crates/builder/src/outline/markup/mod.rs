@@ -10,6 +10,7 @@ mod next_link;
 mod page;
 mod selectors;
 mod singles;
+mod witness;
 
 use scraper::Html;
 
