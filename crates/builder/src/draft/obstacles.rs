@@ -19,6 +19,11 @@ pub(super) fn no_task(flow: &Flow) -> String {
              the task."
                 .to_owned()
         }
+        ([], _) if trace.left_out.unsendable > 0 => {
+            "A recipe can send only GET, HEAD, POST, PUT, PATCH and DELETE, over http or https. \
+             Look for such a request that does the task."
+                .to_owned()
+        }
         ([], _) if trace.left_out.preflights > 0 => {
             "A preflight only asks whether a request may be sent. Copy the request that \
              follows it."
@@ -113,6 +118,7 @@ fn seen(trace: &Trace) -> String {
         (left.repeats, "repeated"),
         (left.logins, "to log in"),
         (left.preflights, "preflight"),
+        (left.unsendable, "that no recipe can send"),
     ];
     let total: usize = counts.iter().map(|(count, _)| count).sum();
     let kinds: Vec<String> = counts

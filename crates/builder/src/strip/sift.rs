@@ -53,7 +53,10 @@ pub(super) fn sift<'a>(capture: &'a Capture, secrets: &Secrets) -> Sifted<'a> {
     let (mut sifted, mut last_page) = (Sifted::default(), None);
     for (position, captured) in capture.requests.iter().enumerate() {
         let Some(sent) = read(position, captured, last_page.as_ref()) else {
-            sifted.left_out.preflights += 1;
+            match captured.method.eq_ignore_ascii_case("OPTIONS") {
+                true => sifted.left_out.preflights += 1,
+                false => sifted.left_out.unsendable += 1,
+            }
             continue;
         };
         if sent.kind == Kind::Page {

@@ -41,8 +41,10 @@ pub(crate) struct LeftOut {
     pub assets: usize,
     pub analytics: usize,
     pub logins: usize,
-    /// And others with a method or an address that no recipe can have.
     pub preflights: usize,
+    /// With a method or an address that no recipe can have.
+    #[serde(default)]
+    pub unsendable: usize,
     /// Earlier copies of a request that the page kept sending.
     pub repeats: usize,
 }

@@ -170,6 +170,9 @@ fn with_no_recipe_it_says_what_it_saw_and_what_to_try() {
         failure(Visit::to(&|_| status(500)).get("/api/search?q=tomato"), TOMATO)
             .contains("was answered with status 500")
     );
+    let of_webdav = failure(Visit::to(&site).send("REPORT", "/dav?q=tomato", json!({})), TOMATO);
+    assert!(of_webdav.contains("A recipe can send only GET") && !of_webdav.contains("preflight"));
+    assert!(of_webdav.contains("1 request (that no recipe can send)"));
     let upload = "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.txt\"\r\n\r\nhi\r\n--b--\r\n";
     assert!(
         failure(
