@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use deunicode::deunicode;
 use wield_hosts::secret_names;
 
 use crate::{look, placeholder};
@@ -70,7 +71,7 @@ pub(crate) fn joined(name: &str) -> String {
 pub(crate) fn snake(name: &str) -> String {
     let spelt = [("ä", "ae"), ("ö", "oe"), ("ü", "ue"), ("ß", "ss")];
     let name = spelt.iter().fold(words(name).join("_"), |name, (a, b)| name.replace(a, b));
-    let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
+    let name = words(&deunicode(&name).replace('\'', "")).join("_");
     name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).trim_end_matches('_').to_owned()
 }
 

@@ -77,11 +77,14 @@ fn is_personal(constant: &Constant, value: &str, side: &SideFile) -> bool {
     let has_address =
         value.split([' ', ',', '"', '<', '>']).any(|word| Look::of_text(word) == Look::Email);
     let is_version = value.len() <= 4 && value.starts_with('v');
+    let is_route = is_version
+        || value.contains('.')
+        || side.site_name.as_deref().is_some_and(|name| names::fold(name) == names::fold(value));
     side.own.contains(&constant.tag)
         || has_address
         || matches!(constant.look, Look::Uuid)
         || constant.look == Look::Id && !names::is_digest(&constant.name)
-        || constant.part_of_path && !is_version && !value.contains('.') && value.len() > 1
+        || constant.part_of_path && !is_route && value.len() > 1
         || !is_nothing
             && (names::says(&constant.name, PERSONAL_NAMES)
                 || is_number && (names::is_id(&constant.name) || value.len() >= 6))

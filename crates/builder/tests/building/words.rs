@@ -62,3 +62,26 @@ fn a_word_for_paging_names_no_thing() {
     let taught = Visit::to(&site).get("/products/paginate?q=tomato").build(&[("query", "tomato")]);
     assert_eq!(taught.json["id"], "shop.example/search-products");
 }
+
+#[test]
+fn fields_in_any_script_get_names_that_can_be_read() {
+    let row = |id: u8| json!({"Échéance": id, "Größe": id + 2, "Año": id + 4, "Цена": id + 6});
+    let site = |_: &Request| data(json!([row(1), row(2)]));
+    let taught = Visit::to(&site).get("/api/search?q=tomato").build(&[("query", "tomato")]);
+    assert_eq!(taught.built.fields, ["echeance", "groesse", "ano", "tsena"]);
+}
+
+#[test]
+fn the_site_s_own_name_in_a_path_is_not_pointed_out_as_the_person_s() {
+    let site = |it: &Request| match it.path() {
+        "/" => typed("text/html", "<title>Trowel</title>"),
+        _ => data(json!({"products": products(&it.field("q"))})),
+    };
+    let notes = |name: &str| {
+        let visit = Visit::at("http://127.0.0.1:8080", &site).open("/");
+        let visit = visit.get(&format!("/data/{name}/search?q=tomato"));
+        visit.build(&[("query", "tomato")]).built.notes.concat()
+    };
+    assert_eq!(notes("trowel"), "");
+    assert!(notes("lovelace").contains("your own ids"));
+}
