@@ -119,4 +119,9 @@ async function attempt({ wield, browser, app }, task, notes) {
   const { output } = passed("run", result);
   if (task.change) judgeChange(task.change, before, await task.change.holds(app));
   else task.judge(output);
+
+  if (effect === "read" && "query" in task.examples) {
+    const none = await wield.json("dev", "run", file("recipe"), "query=xylophone", ...where);
+    passed("a search with no hits", none);
+  }
 }
