@@ -72,7 +72,7 @@ pub(crate) fn snake(name: &str) -> String {
     let spelt = [("ä", "ae"), ("ö", "oe"), ("ü", "ue"), ("ß", "ss")];
     let name = spelt.iter().fold(words(name).join("_"), |name, (a, b)| name.replace(a, b));
     let name = words(&deunicode(&name).replace('\'', "")).join("_");
-    name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).trim_end_matches('_').to_owned()
+    name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).to_owned()
 }
 
 pub(crate) fn is_identifier(name: &str) -> bool {

@@ -57,8 +57,8 @@ fn changed<'a>(first: &Request, second: &'a Request) -> Vec<Slot<'a>> {
 }
 
 fn is_counter(name: &str) -> bool {
-    names::is_in(PAGE_NUMBERS, &names::paging_word(name))
-        || names::is_in(OFFSETS, &names::paging_word(name))
+    let word = names::paging_word(name);
+    names::is_in(PAGE_NUMBERS, &word) || names::is_in(OFFSETS, &word)
 }
 
 fn is_cursor(name: &str) -> bool {

@@ -117,14 +117,9 @@ pub(super) fn named(element: ElementRef, name: &str) -> String {
 
 /// `own`, narrowed down until no other element matches, where the page allows that.
 pub(super) fn only(page: &Page, element: ElementRef, own: &str) -> Option<String> {
-    let form = ancestors(element).find(|it| tag(*it) == "form");
-    let in_form =
-        || Some(format!("{} {own}", selectors::within(page, page.root(), form?, |_| true)?));
-    let by_mark = || selectors::marks(page, element).into_iter().map(|mark| mark.select);
-    let mut candidates = [own.to_owned()]
-        .into_iter()
-        .chain(by_mark())
-        .chain(std::iter::once_with(in_form).flatten());
+    let by_mark = selectors::marks(page, element).into_iter().map(|mark| mark.select);
+    let by_form = std::iter::once_with(|| in_form(page, element, own)).flatten();
+    let mut candidates = [own.to_owned()].into_iter().chain(by_mark).chain(by_form);
     candidates
         .find(|select| page.all(select) == [element])
         .or_else(|| scoped(page, element, own, |found| found == element))
@@ -140,7 +135,10 @@ fn scoped(
     if page.first(own).is_some_and(&is_right) {
         return Some(own.to_owned());
     }
+    in_form(page, element, own).filter(|select| page.first(select).is_some_and(is_right))
+}
+
+fn in_form(page: &Page, element: ElementRef, own: &str) -> Option<String> {
     let form = ancestors(element).find(|it| tag(*it) == "form")?;
-    let select = format!("{} {own}", selectors::within(page, page.root(), form, |_| true)?);
-    page.first(&select).is_some_and(is_right).then_some(select)
+    Some(format!("{} {own}", selectors::within(page, page.root(), form, |_| true)?))
 }

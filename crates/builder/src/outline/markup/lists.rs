@@ -52,7 +52,7 @@ pub(super) fn describe(page: &Page, group: &Group, scout: &mut Scout) -> Option<
         rows: group.rows.len(),
         share: (bytes * 100 / page.facts(page.root()).content_bytes.max(1)).min(100) as u8,
         is_aside: page.facts(rows[0]).is_aside,
-        witness: witness::select(page, group, title.map(|it| &*it.select)).filter(|_| page.is_html),
+        witness: witness::select(page, group, title.map(|it| &*it.select)),
         columns: fields,
     })
 }

@@ -1,5 +1,7 @@
 //! Tells a list that is empty from one whose rows have changed their form.
 
+use std::collections::HashSet;
+
 use scraper::ElementRef;
 
 use super::groups::Group;
@@ -12,10 +14,13 @@ const MOST_ANCESTORS: usize = 6;
 
 /// A selector that matches only while there are rows. `title` finds a row's link or name.
 pub(super) fn select(page: &Page, group: &Group, title: Option<&str>) -> Option<String> {
+    if !page.is_html {
+        return None;
+    }
+    let rows: HashSet<_> = group.rows.iter().map(|row| row.id()).collect();
+    let is_row = |it: ElementRef| rows.contains(&it.id());
+    let is_inside = |it: &ElementRef| is_row(*it) || ancestors(*it).any(is_row);
     let is_only_in_rows = |select: &String| {
-        let is_inside = |it: &ElementRef| {
-            group.rows.contains(it) || ancestors(*it).any(|above| group.rows.contains(&above))
-        };
         let found = page.all(select);
         !found.is_empty() && found.iter().all(is_inside)
     };
