@@ -9,6 +9,7 @@ mod key;
 pub mod log;
 mod pins;
 mod sites;
+mod sources;
 mod trust_file;
 mod under_way;
 
@@ -19,6 +20,7 @@ use wield_recipe::{ErrorCode, Failure};
 use wield_trust::Signed;
 
 pub use pins::Pin;
+pub use sources::{Source, SourceFiles};
 pub use trust_file::TrustFile;
 pub use under_way::UnderWay;
 

@@ -4,28 +4,40 @@ use serde::{Deserialize, Serialize};
 use wield_recipe::{ErrorCode, Failure, Instance};
 use wield_trust::{Keyring, Scope, SigningKey};
 
-use crate::{Home, HomeLock, files};
+use crate::{Home, HomeLock, Source, files};
 
 /// `trust.json` in the extension's folder: all that the extension trusts.
 ///
 /// The extension reads it by itself, so no message on the socket can widen it. It is derived from
-/// the key and the bound sites, and can always be written again.
+/// the key, the bound sites and the sources, and can always be written again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TrustFile {
     pub format: u32,
     pub keys: Keyring,
     pub instances: Vec<Instance>,
+    #[serde(default)]
+    pub sources: Vec<Source>,
 }
 
 impl TrustFile {
-    pub fn new(key: &SigningKey, instances: Vec<Instance>) -> Self {
-        let keys = Keyring(vec![key.trusted_for(vec![Scope::Local, Scope::Dev])]);
-        Self { format: 1, keys, instances }
+    pub fn keys_of(key: &SigningKey) -> Keyring {
+        Keyring(vec![key.trusted_for(vec![Scope::Local, Scope::Dev])])
     }
 }
 
 impl Home {
+    /// Writes `trust.json` from what is stored now.
+    pub fn renew_trust_file(
+        &self,
+        key: &SigningKey,
+        lock: &HomeLock,
+    ) -> Result<TrustFile, Failure> {
+        let (instances, sources) = (self.instances()?, self.sources()?);
+        let file = TrustFile { format: 1, keys: TrustFile::keys_of(key), instances, sources };
+        self.save_trust_file(&file, lock).map(|()| file)
+    }
+
     pub fn trust_path(&self) -> PathBuf {
         self.extension_dir().join("trust.json")
     }

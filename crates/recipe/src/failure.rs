@@ -79,6 +79,8 @@ pub enum ErrorCode {
     InvalidUsage,
     /// A recording cannot be read, or gives no recipe.
     BuildFailed,
+    /// A registry refuses a request, or its own command fails.
+    RegistryError,
 }
 
 impl fmt::Display for ErrorCode {

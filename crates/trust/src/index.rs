@@ -1,8 +1,9 @@
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wield_recipe::format::{Effect, Pacing};
 use wield_recipe::{Recipe, RecipeId};
 
-use crate::{Distrust, Verified, sha256};
+use crate::{Distrust, FORMAT, Verified, read_document, sha256};
 
 /// The recipes that may run, each pinned by its hash. What it does not list is refused.
 #[derive(Debug, Serialize, Deserialize)]
@@ -11,6 +12,9 @@ pub struct Index {
     pub format: u32,
     /// Grows with each new index of the same source.
     pub sequence: u64,
+    /// After this it serves only reads. An install's own index has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Timestamp>,
     pub recipes: Vec<IndexEntry>,
 }
 
@@ -32,21 +36,27 @@ pub struct IndexEntry {
     /// The person has confirmed it on this computer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub own: bool,
+    /// This version failed the registry's last check.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub degraded: bool,
+    /// An earlier version that may run too. Only a read has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_good: Option<PinnedVersion>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PinnedVersion {
+    pub version: u32,
+    pub sha256: String,
 }
 
 impl Index {
-    const FORMAT: u32 = 1;
-
     pub fn new(sequence: u64, recipes: Vec<IndexEntry>) -> Self {
-        Self { format: Self::FORMAT, sequence, recipes }
+        Self { format: FORMAT, sequence, expires: None, recipes }
     }
 
     pub fn read(verified: &Verified) -> Result<Self, Distrust> {
-        match serde_json::from_str::<Self>(verified.body()) {
-            Ok(index) if index.format == Self::FORMAT => Ok(index),
-            Ok(index) => Err(Distrust::Unreadable(format!("it has format {}", index.format))),
-            Err(error) => Err(Distrust::Unreadable(error.to_string())),
-        }
+        read_document(verified.body())
     }
 }
 
@@ -65,10 +75,25 @@ impl IndexEntry {
             requires_login: recipe.requires_login,
             pacing: recipe.site.pacing,
             own: false,
+            degraded: false,
+            last_good: None,
         }
     }
 
+    /// The current version, and then the last good one.
+    pub fn pins(&self) -> impl Iterator<Item = PinnedVersion> {
+        let current = PinnedVersion { version: self.version, sha256: self.sha256.clone() };
+        [current].into_iter().chain(self.last_good.clone())
+    }
+
+    /// That `recipe` is the current version.
     pub fn check_pin(&self, recipe: &Verified) -> Result<(), Distrust> {
+        if self.sha256 == recipe.sha256() { Ok(()) } else { Err(Distrust::NotPinned) }
+    }
+}
+
+impl PinnedVersion {
+    pub fn check(&self, recipe: &Verified) -> Result<(), Distrust> {
         if self.sha256 == recipe.sha256() { Ok(()) } else { Err(Distrust::NotPinned) }
     }
 }

@@ -28,10 +28,13 @@ impl SigningKey {
         sha256(self.0.verifying_key())[..16].to_owned()
     }
 
+    pub fn public(&self) -> PublicKey {
+        PublicKey { id: self.id(), public_key: BASE64_STANDARD.encode(self.0.verifying_key()) }
+    }
+
     /// The public half, trusted for the given scopes and no others.
     pub fn trusted_for(&self, scopes: Vec<Scope>) -> TrustedKey {
-        let public_key = BASE64_STANDARD.encode(self.0.verifying_key());
-        TrustedKey { id: self.id(), public_key, scopes }
+        self.public().trusted_for(scopes)
     }
 
     pub fn sign(&self, context: Context, scope: Scope, body: String) -> Signed {
@@ -40,6 +43,24 @@ impl SigningKey {
             body,
             signature: Signature { key_id: self.id(), context, scope, bytes }.to_string(),
         }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PublicKey {
+    pub id: String,
+    /// Ed25519, in base64.
+    pub public_key: String,
+}
+
+impl PublicKey {
+    /// The SHA-256 of the key's 32 bytes, in hex. The id is only a label, and too short to pin.
+    pub fn fingerprint(&self) -> String {
+        sha256(BASE64_STANDARD.decode(&self.public_key).unwrap_or_default())
+    }
+
+    pub fn trusted_for(&self, scopes: Vec<Scope>) -> TrustedKey {
+        TrustedKey { id: self.id.clone(), public_key: self.public_key.clone(), scopes }
     }
 }
 
@@ -63,6 +84,10 @@ pub struct Verified<'a> {
 }
 
 impl Keyring {
+    pub(crate) fn of<'a>(keys: impl IntoIterator<Item = &'a PublicKey>, scope: &Scope) -> Self {
+        Self(keys.into_iter().map(|key| key.trusted_for(vec![scope.clone()])).collect())
+    }
+
     pub fn verify<'a>(
         &self,
         signed: &'a Signed,

@@ -1,17 +1,26 @@
 //! Keys, signatures and the signed index.
 //!
 //! A [`Signed`] text is only a claim. A [`Keyring`] turns it into a [`Verified`] one, and an
-//! [`Index`] says which verified recipes may run. `extension/trust.js` makes the same checks in
-//! the browser. This crate does no I/O.
+//! [`Index`] says which verified recipes may run. For a registry, the keyring comes from an
+//! [`Anchor`]: the pinned root key. `extension/trust.js` makes the same checks in the browser.
+//! This crate does no I/O.
 
+mod anchor;
 mod index;
+mod key_list;
 mod keys;
+mod policy;
 mod signature;
 
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-pub use index::{Index, IndexEntry};
-pub use keys::{Keyring, SigningKey, TrustedKey, Verified};
+pub use anchor::{Anchor, Authority, Sequences};
+pub use index::{Index, IndexEntry, PinnedVersion};
+pub use key_list::KeyList;
+pub use keys::{Keyring, PublicKey, SigningKey, TrustedKey, Verified};
+pub use policy::{Forbidden, Policy, Rules};
 pub use signature::{Context, Scope, Signature, Signed};
 
 /// Why a signed text is not trusted.
@@ -30,8 +39,26 @@ pub enum Distrust {
     Changed,
     #[error("it is not the recipe that the signed index lists under this id")]
     NotPinned,
+    #[error("it is number {found}, and so older than number {least}, which was seen before")]
+    Older { found: u64, least: u64 },
     #[error("this version of Wield cannot read it ({0})")]
     Unreadable(String),
+}
+
+/// That of the index, the key list and the policy.
+const FORMAT: u32 = 1;
+
+/// The format comes first, since a newer one may not have this one's shape.
+fn read_document<T: DeserializeOwned>(body: &str) -> Result<T, Distrust> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+    let unreadable = |error: serde_json::Error| Distrust::Unreadable(error.to_string());
+    match serde_json::from_str(body).map_err(unreadable)? {
+        Header { format: FORMAT } => serde_json::from_str(body).map_err(unreadable),
+        Header { format } => Err(Distrust::Unreadable(format!("it has format {format}"))),
+    }
 }
 
 /// In lower-case hex.

@@ -25,7 +25,7 @@ fn install(home: &Home, restores: bool, lock: &HomeLock) -> Result<SigningKey, F
     let key = home.signing_key(lock)?;
     // The extension has trusted these until now, so what they signed is what the person confirmed.
     if let Ok((TrustFile { keys, .. }, _)) = home.trust_file()
-        && keys != TrustFile::new(&key, Vec::new()).keys
+        && keys != TrustFile::keys_of(&key)
     {
         own::carry_over(home, &keys, &key, lock)?;
     }
@@ -43,7 +43,7 @@ fn install(home: &Home, restores: bool, lock: &HomeLock) -> Result<SigningKey, F
         // Last, since it marks the folder as complete.
         files::write(&build_path, build.as_bytes())?;
     }
-    home.save_trust_file(&TrustFile::new(&key, home.instances()?), lock)?;
+    home.renew_trust_file(&key, lock)?;
     files::write_executable(&home.bridge_launcher(), &launcher(home, &program()?))?;
     Ok(key)
 }

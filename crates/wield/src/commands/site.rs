@@ -1,5 +1,4 @@
 use serde_json::json;
-use wield_home::TrustFile;
 use wield_recipe::text::did_you_mean;
 use wield_recipe::{ErrorCode, Failure, Instance, SiteId};
 
@@ -108,7 +107,7 @@ fn change<T>(
     let lock = home.lock()?;
     let mut instances = home.instances()?;
     let outcome = edit(&mut instances)?;
-    home.save_instances(instances.clone(), &lock)?;
-    home.save_trust_file(&TrustFile::new(&service.key, instances), &lock)?;
+    home.save_instances(instances, &lock)?;
+    home.renew_trust_file(&service.key, &lock)?;
     Ok(outcome)
 }

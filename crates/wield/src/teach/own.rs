@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wield_builder::repair::Shape;
 use wield_catalog::own;
-use wield_home::TrustFile;
 use wield_recipe::{ErrorCode, Failure, Instance, RecipeId, Target};
 
 use super::trial::Trial;
@@ -95,8 +94,8 @@ pub(super) async fn save(
     own::save(home, key, (&recipe, &draft.text), &verified, &lock)?;
     if let Some(new) = instance.clone().filter(|instance| !instances.contains(instance)) {
         instances.push(new);
-        home.save_instances(instances.clone(), &lock)?;
-        home.save_trust_file(&TrustFile::new(key, instances), &lock)?;
+        home.save_instances(instances, &lock)?;
+        home.renew_trust_file(key, &lock)?;
     }
     wield_catalog::relist(home, key, &embedded::recipes(), &lock)?;
     Ok(Saved { id, version, instance })

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use serde_json::json;
 use wield_bridge::{BrowserStatus, Job, browsers};
-use wield_home::TrustFile;
 use wield_recipe::format::Effect;
 use wield_recipe::{ErrorCode, Failure};
 use wield_trust::{Context, Scope};
@@ -75,7 +74,7 @@ async fn run_both(service: &Service) -> Result<[Result<(), Failure>; 2], Failure
     let (home, key) = (&service.home, &service.key);
     // The shop is bound for the extension alone, so the next command undoes it if this is killed.
     let lock = home.lock()?;
-    let trusted = TrustFile::new(key, home.instances()?);
+    let trusted = home.renew_trust_file(key, &lock)?;
     let mut widened = trusted.clone();
     widened.instances.push(shop.instance(AGENT));
     home.save_trust_file(&widened, &lock)?;
