@@ -95,6 +95,9 @@ pub struct Job {
     /// The id that was asked for, so that another recipe cannot be swapped in.
     pub recipe: String,
     pub signed: Signed,
+    /// The name of the source that the recipe comes from. `None` for this install's own catalog.
+    #[serde(default)]
+    pub source: Option<String>,
     #[serde(default)]
     pub params: Value,
     #[serde(default)]
@@ -130,6 +133,7 @@ impl Job {
         Self {
             recipe,
             signed,
+            source: None,
             params: Value::Null,
             instance: None,
             agent,
