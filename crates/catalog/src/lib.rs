@@ -7,6 +7,7 @@ mod cache;
 pub mod files;
 mod folder;
 pub mod own;
+pub mod remote;
 mod search;
 
 use std::collections::HashSet;
@@ -21,10 +22,10 @@ use wield_recipe::{ErrorCode, Failure, Recipe};
 use wield_trust::{IndexEntry, Signed, SigningKey};
 
 pub use cache::{install_built_in, is_built_in_installed, relist};
+pub use search::{Found, Search};
 
 use crate::cache::Cache;
 use crate::folder::Folder;
-use crate::search::Search;
 
 pub struct Catalog {
     cache: Cache,
@@ -50,15 +51,6 @@ pub struct LoadedRecipe {
 pub struct FileProblem {
     pub file: String,
     pub message: String,
-}
-
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Found {
-    /// Best first.
-    pub entries: Vec<IndexEntry>,
-    /// Whether the first is far enough ahead of other sites to prepare for.
-    pub is_clear: bool,
 }
 
 impl Catalog {
@@ -108,7 +100,7 @@ impl Catalog {
     }
 
     pub fn find(&mut self, query: &str, limit: usize) -> Found {
-        let search = self.search.take().unwrap_or_else(|| Search::new(self.entries()));
+        let search = self.search.take().unwrap_or_else(|| Search::new(&self.entries()));
         self.search.insert(search).find(query, limit)
     }
 

@@ -12,6 +12,21 @@ pub const BROWSER: &str = "WIELD_BROWSER";
 pub const TAB_IDLE_SECONDS: &str = "WIELD_TAB_IDLE_SECONDS";
 /// The largest output that an MCP client gets.
 pub const RESULT_KB: &str = "WIELD_RESULT_KB";
+/// Stands in for a source's stored API key in the commands that send to a registry.
+pub const API_KEY: &str = "WIELD_API_KEY";
+/// The time between background syncs. 0 turns them off.
+pub const SYNC_SECONDS: &str = "WIELD_SYNC_SECONDS";
+/// They name a proxy. The HTTP library reads them.
+pub const PROXY: [&str; 6] =
+    ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
+pub const NO_PROXY: [&str; 2] = ["NO_PROXY", "no_proxy"];
+/// They name certificate authorities in place of the system's. The TLS library reads them.
+pub const AUTHORITIES: [&str; 2] = ["SSL_CERT_FILE", "SSL_CERT_DIR"];
+
+/// `None` if the variable is unset or blank.
+pub fn text(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
 
 /// `None` if the variable is unset or empty. A leading `~` is expanded, since the settings files
 /// of AI apps pass it on as typed.

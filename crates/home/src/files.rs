@@ -74,6 +74,17 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Failure> {
     write(path, format!("{text}\n").as_bytes())
 }
 
+/// A file or a folder, which need not be there.
+pub fn remove(path: &Path) -> Result<(), Failure> {
+    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    match removed {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(failed("delete", path, &error))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Reads a file whose `format` member must be `format`. `None` if there is no such file.
 pub fn read_json<T: DeserializeOwned>(
     path: &Path,

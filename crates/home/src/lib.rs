@@ -3,6 +3,7 @@
 //! [`Home`] names every path. Each stored file carries a `format` number, is written whole or not
 //! at all, and is open to its owner alone. `docs/architecture.md` lists the files.
 
+mod access;
 pub mod env;
 pub mod files;
 mod key;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 use wield_recipe::{ErrorCode, Failure};
 use wield_trust::Signed;
 
+pub use access::{Access, ApiKey};
 pub use pins::Pin;
 pub use sources::{Source, SourceFiles};
 pub use trust_file::TrustFile;

@@ -75,8 +75,8 @@ impl Service {
         let found = catalog.find(query, limit.clamp(1, MOST_MATCHES));
         let mut warnings = warnings_of(&catalog.problems());
         let (mut matches, mut worth_warming) = (Vec::new(), None);
-        for (rank, entry) in found.entries.iter().enumerate() {
-            let loaded = match catalog.load(entry.id.as_str()) {
+        for (rank, id) in found.ids.iter().enumerate() {
+            let loaded = match catalog.load(id.as_str()) {
                 Ok(loaded) => loaded,
                 Err(failure) => {
                     warnings.push(failure.message);
@@ -86,9 +86,9 @@ impl Service {
             matches.push(describe(&loaded, &instances));
             let target = Target::resolve(&loaded.recipe.site, None, &instances);
             if let (0, true, Ok(target)) = (rank, found.is_clear, target) {
-                let mut job = Job::new(entry.id.as_str(), loaded.signed, agent);
-                (job.instance, job.pacing) = (target.instance, catalog.pacing_of(entry.id.site()));
-                worth_warming = Some((job, entry.effect));
+                let mut job = Job::new(id.as_str(), loaded.signed, agent);
+                (job.instance, job.pacing) = (target.instance, catalog.pacing_of(id.site()));
+                worth_warming = Some((job, loaded.recipe.effect));
             }
         }
         let mut json = json!({"ok": true, "matches": matches});

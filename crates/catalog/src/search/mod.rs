@@ -7,9 +7,8 @@ mod words;
 
 use std::collections::{HashMap, HashSet};
 
+use wield_recipe::RecipeId;
 use wield_trust::IndexEntry;
-
-use crate::Found;
 
 const TASK: f32 = 3.0;
 const NAMES: f32 = 3.0;
@@ -27,12 +26,25 @@ const LEAST_SHARE: f32 = 0.25;
 /// How far the best match must lead every other site's to count as clear.
 const CLEAR_LEAD: f32 = 1.5;
 
-pub(crate) struct Search {
-    entries: Vec<IndexEntry>,
+/// It keeps only the entries' ids and words, so that a large catalog takes little memory.
+#[derive(Default)]
+pub struct Search {
+    ids: Vec<RecipeId>,
+    /// The place of each stem in `postings`.
+    stems: HashMap<String, usize>,
     /// For each stem, the entries that hold it, with the weight of their best field.
-    postings: HashMap<String, HashMap<usize, f32>>,
-    /// Unstemmed, for mending typos and splitting compounds.
-    vocabulary: HashSet<String>,
+    postings: Vec<Vec<(u32, f32)>>,
+    /// Unstemmed, for mending typos and splitting compounds. Each with the places of its stems.
+    vocabulary: HashMap<String, [usize; 2]>,
+}
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Found {
+    /// Best first.
+    pub ids: Vec<RecipeId>,
+    /// Whether the first is far enough ahead of other sites to prepare for.
+    pub is_clear: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -42,28 +54,44 @@ struct Score {
 }
 
 impl Search {
-    pub fn new(entries: Vec<IndexEntry>) -> Self {
-        let mut postings: HashMap<String, HashMap<usize, f32>> = HashMap::new();
-        let mut vocabulary = HashSet::new();
-        for (position, entry) in entries.iter().enumerate() {
-            let fields = [
-                (entry.task.as_str(), TASK),
-                (entry.id.as_str(), NAMES),
-                (&entry.site_name, NAMES),
-                (&entry.description, DESCRIPTION),
-            ];
-            let keywords = entry.keywords.iter().map(|keyword| (keyword.as_str(), KEYWORDS));
-            for (text, weight) in fields.into_iter().chain(keywords) {
-                for word in words::split(text) {
-                    for stem in words::stems(&word) {
-                        let best = postings.entry(stem).or_default().entry(position).or_default();
-                        *best = best.max(weight);
+    pub fn new<'a>(entries: impl IntoIterator<Item = &'a IndexEntry>) -> Self {
+        let mut search = Self::default();
+        entries.into_iter().for_each(|entry| search.add(entry));
+        search
+    }
+
+    pub(crate) fn add(&mut self, entry: &IndexEntry) {
+        let position = self.ids.len() as u32;
+        self.ids.push(entry.id.clone());
+        let fields = [
+            (entry.task.as_str(), TASK),
+            (entry.id.as_str(), NAMES),
+            (&entry.site_name, NAMES),
+            (&entry.description, DESCRIPTION),
+        ];
+        let keywords = entry.keywords.iter().map(|keyword| (keyword.as_str(), KEYWORDS));
+        for (text, weight) in fields.into_iter().chain(keywords) {
+            for word in words::split(text) {
+                for stem in self.learn(word) {
+                    match self.postings[stem].last_mut() {
+                        Some((last, best)) if *last == position => *best = best.max(weight),
+                        _ => self.postings[stem].push((position, weight)),
                     }
-                    vocabulary.insert(word);
                 }
             }
         }
-        Self { entries, postings, vocabulary }
+    }
+
+    /// Gives the places of the word's stems.
+    fn learn(&mut self, word: String) -> [usize; 2] {
+        *self.vocabulary.entry(word).or_insert_with_key(|word| {
+            words::stems(word).map(|stem| {
+                *self.stems.entry(stem).or_insert_with(|| {
+                    self.postings.push(Vec::new());
+                    self.postings.len() - 1
+                })
+            })
+        })
     }
 
     pub fn find(&self, query: &str, limit: usize) -> Found {
@@ -72,7 +100,7 @@ impl Search {
         for word in words::split(query).take(MOST_QUERY_WORDS).filter(|w| seen.insert(w.clone())) {
             for (reading, certainty) in self.readings(&word) {
                 let hits = self.hits(&reading);
-                let rarity = (1.0 + self.entries.len() as f32 / hits.len() as f32).ln();
+                let rarity = (1.0 + self.ids.len() as f32 / hits.len() as f32).ln();
                 for (position, weight) in hits {
                     let score = scores.entry(position).or_default();
                     score.total += weight * rarity * certainty;
@@ -80,18 +108,18 @@ impl Search {
                 }
             }
         }
-        let mut ranked: Vec<(&IndexEntry, Score)> =
-            scores.into_iter().map(|(position, score)| (&self.entries[position], score)).collect();
-        ranked.sort_by(|a, b| b.1.total.total_cmp(&a.1.total).then_with(|| a.0.id.cmp(&b.0.id)));
+        let mut ranked: Vec<(&RecipeId, Score)> =
+            scores.into_iter().map(|(position, score)| (&self.ids[position], score)).collect();
+        ranked.sort_by(|a, b| b.1.total.total_cmp(&a.1.total).then_with(|| a.0.cmp(b.0)));
         let Some(&(first, best)) = ranked.first() else {
-            return Found { entries: Vec::new(), is_clear: false };
+            return Found::default();
         };
-        let rival = ranked.iter().find(|(entry, _)| entry.id.site() != first.id.site());
+        let rival = ranked.iter().find(|(id, _)| id.site() != first.site());
         // One shared word, such as "search", is no reason to open a site.
         let is_clear = best.words >= 2
             && rival.is_none_or(|(_, score)| best.total >= CLEAR_LEAD * score.total);
         let kept = ranked.iter().take_while(|(_, score)| score.total >= LEAST_SHARE * best.total);
-        Found { entries: kept.take(limit).map(|(entry, _)| (*entry).clone()).collect(), is_clear }
+        Found { ids: kept.take(limit).map(|(id, _)| (*id).clone()).collect(), is_clear }
     }
 
     /// The entries that hold `word` or a synonym, each with its best weight.
@@ -99,8 +127,10 @@ impl Search {
         let own = words::stems(word).into_iter().map(|stem| (stem, 1.0));
         let mut hits: HashMap<usize, f32> = HashMap::new();
         for (stem, likeness) in own.chain(words::synonym_stems(word).map(|stem| (stem, SYNONYM))) {
-            for (position, weight) in self.postings.get(&stem).into_iter().flatten() {
-                let best = hits.entry(*position).or_default();
+            for (position, weight) in
+                self.stems.get(&stem).into_iter().flat_map(|at| &self.postings[*at])
+            {
+                let best = hits.entry(*position as usize).or_default();
                 *best = best.max(weight * likeness);
             }
         }
@@ -118,7 +148,7 @@ impl Search {
                 && known.len().abs_diff(word.len()) <= 1
                 && strsim::osa_distance(known, word) == 1
         };
-        let meant = self.vocabulary.iter().filter(is_slip).min();
+        let meant = self.vocabulary.keys().filter(is_slip).min();
         let parts = match meant {
             Some(meant) => vec![meant.as_str()],
             None => words::compound_parts(word, is_known),

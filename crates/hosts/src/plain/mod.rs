@@ -18,6 +18,7 @@ use wield_recipe::{ErrorCode, Failure, Recipe, Target, limits};
 
 use crate::{Finished, Played};
 use tab::Tab;
+pub use wire::agent;
 
 /// A little above a browser's six connections to a host. It also bounds the memory in use.
 const MOST_AT_ONCE: usize = 8;

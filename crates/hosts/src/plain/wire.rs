@@ -84,7 +84,8 @@ impl Answer {
     }
 }
 
-fn agent(proxy: Option<Proxy>) -> Agent {
+/// It trusts the system's certificate authorities, and follows no redirect.
+pub fn agent(proxy: Option<Proxy>) -> Agent {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange; aws-lc builds slowly")]
     let crypto = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
