@@ -1,17 +1,19 @@
-// Whether a run may start at all: its signature, its site, the person's switches and the budget.
+// Whether a run may start at all: its signature, its site, the policy, the switches and the budget.
 
 import { Drafter } from "./draft.js";
 import { Allowance } from "./pacing.js";
+import { boundInstances, checkRecipe, checkSites, isWrite, policiesOf } from "./policy.js";
 import { Refusal } from "./refusal.js";
 import { isAllowed } from "./request.js";
 import { STORED_FORMAT, stored } from "./stored.js";
 import { refusalBySwitch } from "./switches.js";
 import { hasTab } from "./tabs.js";
 import { Grant } from "./teach/grant.js";
-import { admit, readTrust } from "./trust.js";
+import { admit, underTrust } from "./trust.js";
 import { isLoopback } from "./urls.js";
 
 /** @import { Begin, Demand, Instance, Recipe, RecentRun, Signer, Site } from "./messages.js" */
+/** @import { Trust } from "./trust.js" */
 /**
  * @typedef {object} Admitted
  * @property {Recipe} recipe
@@ -32,14 +34,17 @@ export async function admitRun(begin, record) {
     const cause = "A newer Wield has used this browser profile.";
     throw new Refusal("browser_not_connected", `${cause} The person upgrades Wield.`);
   }
-  const trust = await readTrust(begin.trust_sha256);
-  const { recipe, signer } = await admit(trust, begin.recipe, begin.signed);
+  const { recipe, signer, policies, instances } = await underTrust(
+    (trust) => vouchFor(trust, begin),
+    begin.trust_sha256,
+  ).catch(adding("Nothing was sent."));
   const grant = typeof begin.lesson === "number" ? Grant.for(begin) : undefined;
   const isNamed = (/** @type {Instance} */ { site, name }) =>
     site === recipe.site.id && name === begin.instance;
-  const site = siteOf(recipe, grant ? grant.instance : trust.file.instances.find(isNamed));
+  const site = siteOf(recipe, grant ? grant.instance : instances.find(isNamed));
   const isExempt = recipe.site.instance === true && isLoopback(site.origin);
-  Object.assign(record, { origin: site.origin, task: recipe.task });
+  Object.assign(record, { origin: site.origin, task: recipe.task, signer });
+  checkSites(policies, [], [site.origin, ...site.origins]);
   const refusal = refusalBySwitch([site.origin]);
   if (refusal) throw refusal;
 
@@ -48,6 +53,43 @@ export async function admitRun(begin, record) {
   const allowance = new Allowance(site.origin, { isStrict, isExempt });
   await reserve({ site, allowance }, begin.demand ?? { least: 0, most: 0 });
   return { recipe, signer, site, drafter, allowance, grant };
+}
+
+/**
+ * For a write that is due: a policy, a revocation or an expiry may have come since the run began.
+ * @param {Begin} begin
+ * @param {Site} site
+ */
+export function readmit(begin, site) {
+  return underTrust(async (trust) => {
+    checkSites((await vouchFor(trust, begin)).policies, [], [site.origin, ...site.origins]);
+  }).catch(adding("This write was not sent."));
+}
+
+/**
+ * @param {Trust} trust
+ * @param {Begin} begin
+ */
+async function vouchFor(trust, begin) {
+  const policies = await policiesOf(trust);
+  const { recipe, signer, expires } = await admit(trust, begin);
+  checkRecipe(policies, recipe, signer);
+  if (isWrite(recipe) && Date.now() > expires) {
+    const cause = `What Wield has of the source ${signer.source} has expired`;
+    const fix = "The person runs `wield source sync`.";
+    throw new Refusal("write_denied", `${cause}, so only its reads run. ${fix}`);
+  }
+  return { recipe, signer, policies, instances: boundInstances(trust, policies) };
+}
+
+/**
+ * @param {string} outcome
+ * @returns {(error: Error) => never}
+ */
+function adding(outcome) {
+  return (error) => {
+    throw error instanceof Refusal ? new Refusal(error.code, `${error.message} ${outcome}`) : error;
+  };
 }
 
 /**

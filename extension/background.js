@@ -3,6 +3,7 @@
 
 import { attendAllowWindow } from "./approval.js";
 import { BUILD } from "./build.js";
+import { giveUpDocuments, takeDocument } from "./documents.js";
 import { connectToBridge } from "./native.js";
 import { attendPopup, status } from "./overview.js";
 import { closeOwnTabs } from "./own-tabs.js";
@@ -17,7 +18,7 @@ import {
   lessonObeySwitches,
   takeLessonMessage,
 } from "./teach/lessons.js";
-import { setIndex } from "./trust.js";
+import { forgetTrust, setIndex } from "./trust.js";
 
 /** @import { FromBridge, ToBridge } from "./messages.js" */
 
@@ -35,6 +36,10 @@ function receive(message, send) {
       return reloadIfOutdated(message.build);
     case "index":
       return setIndex(message.signed);
+    case "sources_changed":
+      return forgetTrust();
+    case "document":
+      return takeDocument(message);
     case "begin":
       end(message.run, "cancelled");
       return runs.set(message.run, new Run(message, send));
@@ -124,6 +129,7 @@ function obeySwitches() {
 function endAll() {
   for (const id of [...runs.keys()]) end(id, "browser_not_connected");
   endLessonsOfLostBridge();
+  giveUpDocuments();
 }
 
 loaded.then(() => connectToBridge(receive, endAll));

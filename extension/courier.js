@@ -16,6 +16,7 @@ import { withTab } from "./tabs.js";
  * @property {RecentRun} record
  * @property {AbortSignal} signal
  * @property {() => void} checkMayWrite It throws if not.
+ * @property {() => Promise<void>} readmit It throws if the recipe may no longer run.
  */
 
 const MOST_TRIES = 4;
@@ -104,6 +105,7 @@ export class Courier {
    * @param {Draft} draft
    */
   async #leave(draft) {
+    if (draft.fingerprints) await this.#run.readmit();
     this.#check(draft);
     const giveBack = await this.#allowance.take();
     if (!draft.fingerprints) return giveBack;

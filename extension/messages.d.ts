@@ -12,6 +12,8 @@ export interface Begin {
   run: number;
   recipe: string;
   signed: Signed;
+  /** `null` for a recipe that this install signed. */
+  source: string | null;
   instance: string | null;
   agent: string;
   trust_sha256: string;
@@ -46,6 +48,8 @@ export interface Placeholder {
 export type FromBridge =
   | { type: "hello"; protocol: number; build: string; tab_idle_seconds: number | null }
   | { type: "index"; signed: Signed }
+  | { type: "sources_changed" }
+  | { type: "document"; ask: number; signed: Signed }
   | Begin
   | LessonMessage
   | { type: "fetch"; run: number; request: number; step: string; holes: string }
@@ -65,7 +69,10 @@ export interface ToBridge {
   reply?: object;
   /** A lesson that the person starts in the popup. */
   teach?: { order: object; ticket: string };
+  wants?: { ask: number; source: string; document: DocumentName };
 }
+
+export type DocumentName = "keys" | "policy" | "public_index" | "organisation_index";
 
 /** One line of the person's log. */
 export interface Exchange {
@@ -83,8 +90,45 @@ export type PageLog = (exchange: Exchange, headers: Answer["headers"] | "ahead")
 
 export interface TrustFile {
   format: number;
-  keys: { id: string; public_key: string; scopes: string[] }[];
+  keys: TrustedKey[];
   instances: Instance[];
+  sources?: Anchor[];
+}
+
+export interface PublicKey {
+  id: string;
+  public_key: string;
+}
+
+export interface TrustedKey extends PublicKey {
+  scopes: string[];
+}
+
+/** What trust.json says of a source. */
+export interface Anchor {
+  name: string;
+  root: PublicKey;
+  /** The one that the person is a member of. */
+  organisation: string | null;
+  /** The lowest sequence number that each document may have. */
+  least: Record<DocumentName, number>;
+}
+
+export interface Index {
+  recipes: { id: string; sha256: string; last_good?: { sha256: string } | null }[];
+}
+
+export interface Policy {
+  organisation: string;
+  instances: Instance[];
+  forbid: Forbidden;
+}
+
+export interface Forbidden {
+  writes: boolean;
+  unsigned: boolean;
+  /** Site ids and hosts. */
+  sites: string[];
 }
 
 export interface Instance {
@@ -100,6 +144,7 @@ export interface Recipe {
   version: number;
   task: string;
   description: string;
+  effect: "read" | "write";
   requires_login: boolean;
   site: {
     id: string;
@@ -265,6 +310,7 @@ export interface JournalEntry {
 export interface Signer {
   keyId: string;
   scope: string;
+  source?: string;
 }
 
 /** The hole that each mark stands for. */
@@ -310,6 +356,7 @@ export interface RecentRun {
   /** Known once the recipe's signature is checked. */
   task?: string;
   origin?: string;
+  signer?: Signer;
   requests: Exchange[];
   /** The write that has left and has no answer. */
   unanswered?: Exchange;
@@ -329,6 +376,14 @@ export interface SiteState {
   enabled: boolean;
   budget: Budget | null;
   retry_after_seconds?: number;
+  /** An organisation. */
+  forbiddenBy?: string;
+}
+
+export interface SourceState extends Omit<Anchor, "least"> {
+  forbid?: Forbidden;
+  /** Why its key list or its policy is refused. */
+  problem?: string;
 }
 
 export interface Overview {
@@ -339,6 +394,9 @@ export interface Overview {
   isTeaching: boolean;
   /** The origin of the tab in front, if a task can be shown there. */
   teachable?: string;
+  /** The organisation that forbids the site of that tab. */
+  frontForbiddenBy?: string;
+  sources: SourceState[];
   sites: SiteState[];
   runs: RecentRun[];
 }

@@ -5,7 +5,7 @@ import { stored } from "./stored.js";
 /** @import { FromBridge, ToBridge } from "./messages.js" */
 
 const HOST = "run.wield.bridge";
-const PROTOCOL = 3;
+const PROTOCOL = 4;
 const FIRST_RETRY_MS = 50;
 const LAST_RETRY_MS = 5000;
 

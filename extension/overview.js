@@ -3,6 +3,7 @@
 import { bringWindowToFront, queueEvents, waitingCount } from "./approval.js";
 import { isConnected } from "./native.js";
 import { budgetOf, isCounted, pauseOf } from "./pacing.js";
+import { banOn, boundInstances, idsBoundAt, policiesOf } from "./policy.js";
 import { recentRuns } from "./recent.js";
 import { loaded, stored } from "./stored.js";
 import { refusalBySwitch, setEnabled, setPaused } from "./switches.js";
@@ -10,15 +11,17 @@ import { isTeaching, teachInFront, teachableTab } from "./teach/lessons.js";
 import { readTrust } from "./trust.js";
 import { originOf } from "./urls.js";
 
-/** @import { FromPopup, Overview, SiteState } from "./messages.js" */
+/** @import { FromPopup, Overview, SiteState, SourceState } from "./messages.js" */
+/** @import { Source } from "./source.js" */
 
 export async function status() {
   const state = { paused: stored.paused, sites: sitesAnd([]) };
   try {
-    const { keys } = (await readTrust()).file;
-    if (await chrome.permissions.contains({ origins: ["https://*/*"] })) return { ...state, keys };
+    const { file, sources } = await readTrust();
+    const trusted = { ...state, keys: file.keys, sources: await Promise.all(sources.map(stateOf)) };
+    if (await chrome.permissions.contains({ origins: ["https://*/*"] })) return trusted;
     const fix = 'In its details on the extensions page, set "Site access" to "On all sites".';
-    return { ...state, keys, problem: `Wield's extension may not use every site. ${fix}` };
+    return { ...trusted, problem: `Wield's extension may not use every site. ${fix}` };
   } catch (error) {
     return { ...state, keys: [], problem: /** @type {Error} */ (error).message };
   }
@@ -51,22 +54,44 @@ export function attendPopup(port, switched) {
 /** @returns {Promise<Overview>} */
 async function overview() {
   const runs = await recentRuns();
-  const bound = (await readTrust().catch(() => undefined))?.file.instances ?? [];
+  const trust = await readTrust().catch(() => undefined);
+  const policies = trust ? await policiesOf(trust).catch(() => []) : [];
+  const bound = trust ? boundInstances(trust, policies) : [];
   // So that a site can be switched off before Wield has ever used it.
   const inFront = await chrome.tabs.query({ active: true, windowType: "normal" });
   const known = [...bound, ...inFront].map(({ url }) => originOf(url));
   known.push(...runs.map(({ origin }) => origin));
   const front = originOf((await teachableTab())?.url);
+  const sites = sitesAnd(known.filter((origin) => origin !== undefined));
+  /** @param {string} origin */
+  const forbiddenBy = (origin) =>
+    banOn(policies, idsBoundAt(bound, [origin]), [origin])?.organisation;
+  const isUsable = front && isConnected() && !refusalBySwitch([front]);
   return {
     isConnected: isConnected(),
     profile: stored.profile,
     paused: stored.paused,
     waiting: waitingCount(),
     isTeaching: isTeaching(),
-    teachable: front && isConnected() && !refusalBySwitch([front]) ? front : undefined,
-    sites: sitesAnd(known.filter((origin) => origin !== undefined)),
+    teachable: isUsable && !forbiddenBy(front) ? front : undefined,
+    frontForbiddenBy: front && forbiddenBy(front),
+    // Only the bridge has their documents.
+    sources: trust && isConnected() ? await Promise.all(trust.sources.map(stateOf)) : [],
+    sites: sites.map((site) => ({ ...site, forbiddenBy: forbiddenBy(site.origin) })),
     runs,
   };
+}
+
+/**
+ * @param {Source} source
+ * @returns {Promise<SourceState>}
+ */
+function stateOf(source) {
+  const { name, root, organisation } = source;
+  return source.authority().then(
+    ({ policy }) => ({ name, root, organisation, forbid: policy?.forbid }),
+    ({ message }) => ({ name, root, organisation, problem: message }),
+  );
 }
 
 /**

@@ -1,6 +1,6 @@
 // The gate. Every request to a site passes through here, and only a signed recipe's get through.
 
-import { admitRun, reserve } from "./admission.js";
+import { admitRun, readmit, reserve } from "./admission.js";
 import { showBotCheck } from "./bot-check.js";
 import { Courier } from "./courier.js";
 import { LOOP_ITERATIONS, REQUESTS, RUN_MS } from "./limits.js";
@@ -58,6 +58,7 @@ export class Run {
         record: this.#record,
         signal: this.#ended.signal,
         checkMayWrite: () => this.#checkMayWrite(),
+        readmit: () => readmit(begin, admitted.site),
       });
       if (admitted.grant?.withdrawn.aborted) throw stopped();
       admitted.grant?.withdrawn.addEventListener("abort", () => this.stop());
@@ -119,6 +120,7 @@ export class Run {
       const { agent } = this.#begin;
       const run = { agent, sent: this.#record.requests, signal: this.#ended.signal };
       await this.#offTheClock(parts.writes.ask(writes, run));
+      await readmit(this.#begin, parts.site);
       this.#reply({ allowed: {} });
     });
   }

@@ -1,24 +1,22 @@
-// Which recipes may run. Keys come from trust.json in this extension's own folder, never from a
+// Which recipes may run. Trust starts from trust.json in this extension's own folder, never from a
 // message. crates/trust makes the same checks on the other side.
 
 import { Refusal } from "./refusal.js";
+import { distrust, hash, verify } from "./signature.js";
+import { Source, pinsIn } from "./source.js";
 
-/** @import { Recipe, Signed, Signer, TrustFile } from "./messages.js" */
-
-/** @typedef {Signer & { sha256: string }} Verdict */
+/** @import { Begin, Recipe, Signed, Signer, TrustFile } from "./messages.js" */
 /**
- * @typedef {object} Trust
+ * @typedef {object} Trust One state of trust.json. What was verified under it ends with it.
  * @property {TrustFile} file
  * @property {string} sha256
  * @property {number} readAt
- * @property {Map<string, Verdict & { body: string }>} verified By context and signature.
+ * @property {Source[]} sources
  */
 
 // The bridge names the file's hash, so a change is seen at once. This bounds how long a bridge
 // that lies about it can keep a withdrawn key or site alive.
 const TRUST_FRESH_MS = 2000;
-const MOST_REMEMBERED = 64;
-const HEADER = /^keyid="([^"]*)",\s*context="([^"]*)",\s*scope="([^"]*)",\s*sig="([^"]*)"$/;
 
 /** @type {Trust | undefined} */
 let trust;
@@ -30,6 +28,11 @@ export function setIndex(signed) {
   index = { signed };
 }
 
+/** For when the bridge has seen a key list or a policy change. */
+export function forgetTrust() {
+  trust = undefined;
+}
+
 /**
  * @param {string} [expectedSha256] Without it the file is always read afresh.
  * @returns {Promise<Trust>}
@@ -39,10 +42,13 @@ export async function readTrust(expectedSha256) {
   if (trust && isFresh && trust.sha256 === expectedSha256) return trust;
   try {
     const text = await (await fetch(chrome.runtime.getURL("trust.json"))).text();
-    const [file, sha256] = [JSON.parse(text), await hash(text)];
+    const [sha256, readAt] = [await hash(text), performance.now()];
+    if (trust?.sha256 === sha256) return Object.assign(trust, { readAt });
+    /** @type {TrustFile} */
+    const file = JSON.parse(text);
     if (file.format !== 1) throw new Error("unknown format");
-    const verified = trust?.sha256 === sha256 ? trust.verified : new Map();
-    return (trust = { file, sha256, verified, readAt: performance.now() });
+    const sources = (file.sources ?? []).map((anchor) => new Source(anchor));
+    return (trust = { file, sha256, readAt, sources });
   } catch {
     const fix = "The person runs `wield setup` and loads the folder that it names.";
     throw new Refusal("recipe_unsigned", `Wield's extension cannot read its trust.json. ${fix}`);
@@ -50,98 +56,53 @@ export async function readTrust(expectedSha256) {
 }
 
 /**
+ * A sync may replace a source's documents in the middle of a check, which then starts over.
+ * @template T
+ * @param {(trust: Trust) => Promise<T>} check
+ * @param {string} [expectedSha256]
+ * @returns {Promise<T>}
+ */
+export async function underTrust(check, expectedSha256) {
+  const used = await readTrust(expectedSha256);
+  try {
+    return await check(used);
+  } catch (error) {
+    const { sha256 } = await readTrust();
+    if (sha256 === used.sha256) throw error;
+    return underTrust(check, sha256);
+  }
+}
+
+/**
  * Gives the recipe only if a trusted key signed exactly these bytes as the recipe `id`.
  * @param {Trust} trust
- * @param {string} id
- * @param {Signed} signed
- * @returns {Promise<{ recipe: Recipe, signer: Signer }>}
+ * @param {Begin} begin
+ * @returns {Promise<{ recipe: Recipe, signer: Signer, expires: number }>}
  */
-export async function admit(trust, id, signed) {
-  const { keyId, scope, sha256 } = await verify(trust, signed, "recipe");
+export async function admit({ file, sources }, { recipe: id, signed, source: name }) {
+  const source = sources.find((one) => one.name === name);
+  if (name && !source) throw distrust("recipe", "its source is not one that the person has added");
+  const keys = source ? (await source.authority()).keys : file.keys;
+  const { keyId, scope, sha256 } = await verify(signed, "recipe", keys, "recipe");
+  const { pins, expires } = await (source ? source.index(scope) : localIndex(file, scope));
   // A recipe in scope dev belongs to no index, and every result says that it is unsigned.
-  if (scope !== "dev" && !(await pinsOf(trust, scope)).has(`${id} ${sha256}`)) {
-    throw refuse("recipe", "it is not the one that the signed index lists under this id");
+  if (scope !== "dev" && !pins?.has(`${id} ${sha256}`)) {
+    throw distrust("recipe", "it is not the one that the signed index lists under this id");
   }
   const recipe = JSON.parse(signed.body);
-  if (recipe.id !== id) throw refuse("recipe", "it is not the one that was asked for");
-  return { recipe, signer: { keyId, scope } };
+  if (recipe.id !== id) throw distrust("recipe", "it is not the one that was asked for");
+  return { recipe, signer: { keyId, scope, source: source?.name }, expires };
 }
 
 /**
- * @param {Trust} trust
+ * @param {TrustFile} file
  * @param {string} scope
  */
-async function pinsOf(trust, scope) {
+async function localIndex({ keys }, scope) {
+  if (scope === "dev") return { expires: Infinity };
   const current = index;
-  if ((await verify(trust, current.signed, "index")).scope !== scope) {
-    throw refuse("index", "it is signed for another scope than the recipe");
+  if ((await verify(current.signed, "index", keys, "index")).scope !== scope) {
+    throw distrust("index", "it is signed for another scope than the recipe");
   }
-  /** @returns {{ id: string, sha256: string }[]} */
-  const entries = () => JSON.parse(current.signed.body).recipes;
-  return (current.pins ??= new Set(entries().map(({ id, sha256 }) => `${id} ${sha256}`)));
-}
-
-/**
- * @param {Trust} trust
- * @param {Signed} signed
- * @param {"recipe" | "index"} context
- * @returns {Promise<Verdict>}
- */
-async function verify({ file, verified }, { body, signature }, context) {
-  const known = verified.get(context + signature);
-  if (known?.body === body) return known;
-
-  const [, keyId, signedAs, scope, sig] = HEADER.exec(signature.trim()) ?? [];
-  if (!sig) throw refuse(context, "its signature is missing or unreadable");
-  const key = file.keys.find(({ id }) => id === keyId);
-  if (!key) throw refuse(context, "it is signed by a key that the extension does not trust");
-  if (signedAs !== context) throw refuse(context, "it is signed as something else");
-  if (!key.scopes.includes(scope)) throw refuse(context, "its key is not trusted for its scope");
-  const sha256 = await hash(body);
-  const message = `wield-signature-v1\n${signedAs}\n${scope}\n${sha256}`;
-  if (!(await isSignedBy(key.public_key, sig, message))) {
-    throw refuse(context, "it was changed after it was signed");
-  }
-
-  if (verified.size >= MOST_REMEMBERED) verified.clear();
-  verified.set(context + signature, { body, keyId, scope, sha256 });
-  return { keyId, scope, sha256 };
-}
-
-/**
- * @param {string} publicKey
- * @param {string} sig
- * @param {string} message
- */
-async function isSignedBy(publicKey, sig, message) {
-  /** @param {string} base64 */
-  const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-  try {
-    const key = await crypto.subtle.importKey("raw", bytes(publicKey), "Ed25519", false, [
-      "verify",
-    ]);
-    return await crypto.subtle.verify(
-      "Ed25519",
-      key,
-      bytes(sig),
-      new TextEncoder().encode(message),
-    );
-  } catch {
-    return false;
-  }
-}
-
-/** @param {string} text */
-export async function hash(text) {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
-  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
-/**
- * @param {string} what
- * @param {string} why
- */
-function refuse(what, why) {
-  const advice = "Nothing was sent. `wield doctor` names the fix.";
-  return new Refusal("recipe_unsigned", `The extension refused the ${what}: ${why}. ${advice}`);
+  return { pins: (current.pins ??= pinsIn(JSON.parse(current.signed.body))), expires: Infinity };
 }

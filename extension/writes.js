@@ -2,7 +2,7 @@
 
 import { askPerson } from "./approval.js";
 import { Refusal } from "./refusal.js";
-import { hash } from "./trust.js";
+import { hash } from "./signature.js";
 
 /** @import { Admitted } from "./admission.js" */
 /** @import { Exchange, ShownWrite, WriteToAllow } from "./messages.js" */

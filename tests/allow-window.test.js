@@ -295,7 +295,7 @@ test("no script, page, tool argument or socket message can allow", async () => {
   const args = { recipe: "test/save", params: { value: "x" }, allow: true };
   assertError(await chain.agent.call("run", args), "invalid_params", /allow/);
   const socket = await connectToBridge(chain.wield);
-  socket.send({ type: "hello", protocol: 3 }, { type: "allowed", id: 1 });
+  socket.send({ type: "hello", protocol: 4 }, { type: "allowed", id: 1 });
   await socket.take(({ type }) => type === "goodbye");
 
   assert.deepEqual(site.writes(), []);

@@ -43,7 +43,7 @@ before(async () => {
   browser = await wield.browser({ connects: false, env: wrappedBrowser(wield, { first }) });
   const [relayed] = await connection;
   extension = new Lines(relayed.on("data", (text) => (heard += text)));
-  await extension.take((message) => message.protocol === 3);
+  await extension.take((message) => message.protocol === 4);
 });
 beforeEach(() => {
   site.requests = [];

@@ -156,7 +156,7 @@ test("garbage on the socket or on stdin ends no one else's run", { timeout: 60_0
 
   for (const garbage of GARBAGE) {
     const socket = await connectToBridge(chain.wield);
-    socket.send({ type: "hello", protocol: 3 });
+    socket.send({ type: "hello", protocol: 4 });
     socket.output.write(garbage);
     await until(
       "the bridge to hang up",
@@ -221,13 +221,13 @@ test("another user is turned away even if the socket's permissions let them in",
 test("another protocol version is named, at each end", async (t) => {
   const socket = await connectToBridge(chain.wield);
   socket.send({ type: "hello", protocol: 99 });
-  assert.match((await socket.take(({ type }) => type === "goodbye")).reason, /protocol 3/);
+  assert.match((await socket.take(({ type }) => type === "goodbye")).reason, /protocol 4/);
 
   const wield = Wield.for(t);
   await wield.bind("gitea", "http://127.0.0.1:9");
   const run = () => wield.json("run", "gitea/search-issues", "query=a");
-  await fakeBridge(wield, 4);
-  assertError(await run(), "browser_not_connected", /a newer Wield \(protocol 4/);
+  await fakeBridge(wield, 5);
+  assertError(await run(), "browser_not_connected", /a newer Wield \(protocol 5/);
 
   const bridge = spawn(path.join(wield.home, "bin/bridge"), { env: {} });
   wield.onClose(() => stop(bridge));

@@ -2,6 +2,7 @@
 
 import { byId, element, fill } from "./dom.js";
 import { revealLine } from "./reveal.js";
+import { signerName } from "./signer.js";
 import { wakeAfterAMoment } from "./waking.js";
 import { WORDS } from "./words.js";
 import { writeCard } from "./write-card.js";
@@ -39,7 +40,6 @@ function showQuestion({ site, recipe, agent, signer, writes, marks, reads, later
     element("dd", kind, revealLine(value), note && element("small", "", revealLine(note))),
   ];
   const isUnsigned = signer.scope === "dev";
-  const signedBy = Reflect.get(WORDS.signers, signer.scope) ?? signer.scope.replace(/^org:/, "");
   fill(
     "facts",
     ...fact(WORDS.task, recipe.task),
@@ -47,7 +47,7 @@ function showQuestion({ site, recipe, agent, signer, writes, marks, reads, later
     ...fact(WORDS.recipe, recipe.id, WORDS.version(recipe.version)),
     ...fact(
       WORDS.signedBy,
-      signedBy,
+      signerName(signer),
       isUnsigned ? "" : WORDS.key(signer.keyId),
       isUnsigned ? "caution" : "",
     ),

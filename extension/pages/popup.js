@@ -2,9 +2,10 @@
 
 import { byId, element, fill } from "./dom.js";
 import { revealLine } from "./reveal.js";
+import { signerName } from "./signer.js";
 import { WORDS } from "./words.js";
 
-/** @import { Exchange, FromPopup, Overview, RecentRun, SiteState } from "../messages.js" */
+/** @import { Exchange, FromPopup, Overview, RecentRun, SiteState, SourceState } from "../messages.js" */
 
 // Budgets refill with time alone. It asks only while it is open.
 const LOOK_EVERY_MS = 1000;
@@ -26,7 +27,8 @@ function send(message) {
 }
 
 /** @param {Overview} overview */
-function show({ isConnected, profile, paused, waiting, isTeaching, teachable, sites, runs }) {
+function show(overview) {
+  const { isConnected, profile, paused, waiting, sources, sites, runs } = overview;
   pause.checked = paused;
   const state = !isConnected ? "notConnected" : paused ? "paused" : "connected";
   byId("connection").className = state;
@@ -38,7 +40,10 @@ function show({ isConnected, profile, paused, waiting, isTeaching, teachable, si
     const button = element("button", { id: "show", className: "link", onclick }, WORDS.show);
     return waiting > 0 ? [WORDS.waiting(waiting), button] : [];
   });
-  draw("teach", [isTeaching, teachable], () => teachRow(isTeaching, teachable));
+  const { isTeaching, teachable, frontForbiddenBy } = overview;
+  draw("teach", [isTeaching, teachable, frontForbiddenBy], () => teachRow(overview));
+  byId("sources-title").hidden = byId("sources").hidden = sources.length === 0;
+  draw("sources", sources, () => sources.map(sourceRow));
   /** @type {(rows: Node[], none: string) => Node[]} */
   const orElse = (rows, none) => (rows.length > 0 ? rows : [element("li", "row quiet", none)]);
   const described = sites.map((site) => [site.origin, site.enabled, paceOf(site), site.budget]);
@@ -63,14 +68,10 @@ function draw(id, data, build) {
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
-/**
- * @param {boolean} isTeaching
- * @param {string | undefined} origin
- */
-function teachRow(isTeaching, origin) {
-  const about = isTeaching
-    ? WORDS.teachingNow
-    : (origin?.replace(/^https:\/\//, "") ?? WORDS.notTeachable);
+/** @param {Overview} overview */
+function teachRow({ isTeaching, teachable: origin, frontForbiddenBy }) {
+  const whyNot = frontForbiddenBy ? WORDS.forbiddenBy(frontForbiddenBy) : WORDS.notTeachable;
+  const about = isTeaching ? WORDS.teachingNow : (origin?.replace(/^https:\/\//, "") ?? whyNot);
   const button = element(
     "button",
     {
@@ -83,15 +84,38 @@ function teachRow(isTeaching, origin) {
   return [element("span", "", WORDS.teachTitle, element("small", "", revealLine(about))), button];
 }
 
+/** @param {SourceState} source */
+function sourceRow({ name, organisation, forbid, problem }) {
+  const kind = organisation ? WORDS.member(organisation) : WORDS.publicOnly;
+  const refused = organisation ? WORDS.policyRefused : WORDS.keysRefused;
+  const rules = [
+    forbid?.writes && WORDS.forbids.writes,
+    forbid?.unsigned && WORDS.forbids.unsigned,
+    forbid?.sites.length && WORDS.forbids.sites(forbid.sites.join(", ")),
+  ].flatMap((rule) => (rule ? [element("li", "", revealLine(rule))] : []));
+  const about = element(
+    "span",
+    "",
+    revealLine(name),
+    element("small", "", revealLine(kind)),
+    problem && element("small", { className: "caution", title: problem }, refused),
+    forbid && element("small", "", rules.length > 0 ? WORDS.forbids.title : WORDS.forbids.nothing),
+    rules.length > 0 && element("ul", "forbidden", ...rules),
+  );
+  return element("li", "row", about);
+}
+
 /** @param {SiteState} site */
 function siteRow(site) {
-  const { origin, enabled, budget } = site;
+  const { origin, budget, forbiddenBy } = site;
+  const enabled = site.enabled && !forbiddenBy;
   const name = origin.replace(/^https:\/\//, "");
   const toggle = element("input", {
     id: `site ${origin}`,
     type: "checkbox",
     role: "switch",
     checked: enabled,
+    disabled: Boolean(forbiddenBy),
     ariaLabel: WORDS.useSite(name),
     onchange: () => send({ type: "enable", origin, on: toggle.checked }),
   });
@@ -104,7 +128,8 @@ function siteRow(site) {
 }
 
 /** @param {SiteState} site */
-function paceOf({ enabled, budget, retry_after_seconds }) {
+function paceOf({ enabled, budget, retry_after_seconds, forbiddenBy }) {
+  if (forbiddenBy) return WORDS.forbiddenBy(forbiddenBy);
   if (!enabled) return WORDS.off;
   if (retry_after_seconds)
     return WORDS.pausedUntil(clock(Date.now() + (retry_after_seconds + 59) * 1000));
@@ -113,7 +138,7 @@ function paceOf({ enabled, budget, retry_after_seconds }) {
 }
 
 /** @param {RecentRun} run */
-function runRow({ id, time, recipe, task, agent, unanswered, error, ...run }) {
+function runRow({ id, time, recipe, task, agent, signer, unanswered, error, ...run }) {
   const requests = unanswered ? [...run.requests, unanswered] : run.requests;
   const ending = error
     ? (WORDS.endings[error] ?? WORDS.failed)
@@ -140,10 +165,12 @@ function runRow({ id, time, recipe, task, agent, unanswered, error, ...run }) {
   );
   const lines =
     requests.length > 0 ? requests.map(requestLine) : [element("li", "", WORDS.noRequests)];
+  const signedBy =
+    signer && element("p", "signer quiet", revealLine(`${WORDS.signedBy}: ${signerName(signer)}`));
   return element(
     "li",
     "",
-    element("details", { id }, summary, element("ul", "requests", ...lines)),
+    element("details", { id }, summary, signedBy, element("ul", "requests", ...lines)),
   );
 }
 
@@ -164,6 +191,7 @@ function clock(time) {
 
 document.documentElement.lang = WORDS.language;
 fill("pause-label", WORDS.pauseAll);
+fill("sources-title", WORDS.sources);
 fill("sites-title", WORDS.sites);
 fill("runs-title", WORDS.runs);
 pause.addEventListener("change", () => send({ type: "pause", on: pause.checked }));

@@ -25,7 +25,10 @@ const en = {
   key: (key) => `key ${key}`,
   signers: {
     local: "Wield on this computer",
-    public: "A public registry",
+    /** @param {string} source */
+    public: (source) => `The public registry “${source}”`,
+    /** @type {(name: string, source: string) => string} */
+    organisation: (name, source) => `Your organisation “${name}”, in the registry “${source}”`,
     dev: "Nobody. It is a draft or an unsigned file on this computer.",
   },
   profile: "Profile",
@@ -75,6 +78,22 @@ const en = {
   notTeachable: "Open a site that Wield may use.",
   teachingNow: "The teaching window is open.",
   showLesson: "Go to it",
+  sources: "Registries",
+  publicOnly: "Public recipes",
+  /** @param {string} name */
+  member: (name) => `Public recipes, and those of your organisation “${name}”`,
+  forbids: {
+    nothing: "Its policy forbids nothing.",
+    title: "Its policy forbids:",
+    writes: "Any change on a site",
+    unsigned: "Unsigned recipes and drafts",
+    /** @param {string} sites */
+    sites: (sites) => `These sites: ${sites}`,
+  },
+  policyRefused: "Its policy is missing or refused, so no recipe runs. Run “wield doctor”.",
+  keysRefused: "Its keys are missing or refused, so its recipes do not run. Run “wield doctor”.",
+  /** @param {string} name */
+  forbiddenBy: (name) => `Your organisation “${name}” forbids this site.`,
   sites: "Sites",
   noSites: "None yet. A site shows here once it is open, bound or used.",
   /** @param {string} site */
@@ -126,7 +145,8 @@ const de = {
   key: (key) => `Schlüssel ${key}`,
   signers: {
     local: "Wield auf diesem Computer",
-    public: "Einer öffentlichen Registry",
+    public: (source) => `Der öffentlichen Registry „${source}“`,
+    organisation: (name, source) => `Ihrer Organisation „${name}“, in der Registry „${source}“`,
     dev: "Niemandem. Es ist ein Entwurf oder eine unsignierte Datei auf diesem Computer.",
   },
   profile: "Profil",
@@ -170,6 +190,21 @@ const de = {
   notTeachable: "Öffnen Sie eine Website, die Wield benutzen darf.",
   teachingNow: "Das Fenster dafür ist offen.",
   showLesson: "Zum Fenster",
+  sources: "Registrys",
+  publicOnly: "Öffentliche Rezepte",
+  member: (name) => `Öffentliche Rezepte und die Ihrer Organisation „${name}“`,
+  forbids: {
+    nothing: "Die Richtlinie verbietet nichts.",
+    title: "Die Richtlinie verbietet:",
+    writes: "Jede Änderung auf einer Website",
+    unsigned: "Unsignierte Rezepte und Entwürfe",
+    sites: (sites) => `Diese Websites: ${sites}`,
+  },
+  policyRefused:
+    "Die Richtlinie fehlt oder wurde abgelehnt, daher läuft kein Rezept. Führen Sie „wield doctor“ aus.",
+  keysRefused:
+    "Die Schlüssel fehlen oder wurden abgelehnt, daher laufen diese Rezepte nicht. Führen Sie „wield doctor“ aus.",
+  forbiddenBy: (name) => `Ihre Organisation „${name}“ verbietet diese Website.`,
   sites: "Websites",
   noSites:
     "Noch keine. Eine Website erscheint hier, sobald sie offen, eingerichtet oder in Gebrauch ist.",

@@ -1,11 +1,13 @@
 // One lesson: the bridge says what to show, and only the person's answers start a recording, try
 // a draft or confirm it.
 
+import { boundInstances, checkSites, idsBoundAt, policiesOf } from "../policy.js";
 import { startRecording } from "../recorder/session.js";
 import { Refusal } from "../refusal.js";
+import { hash } from "../signature.js";
 import { stored } from "../stored.js";
 import { refusalBySwitch } from "../switches.js";
-import { hash } from "../trust.js";
+import { underTrust } from "../trust.js";
 import { factsOf, sendsTheSame } from "./facts.js";
 import { Grant } from "./grant.js";
 import { piecesOf } from "./pieces.js";
@@ -77,6 +79,8 @@ export class Lesson {
       else this.#checkSwitches();
       if (!this.window) this.#open();
       this.#show(view);
+      // Only now, so that the person has a window in which to read why.
+      if (view.stage === "start") await checkPolicies(this.#origins);
     } catch (error) {
       this.fail(/** @type {Error} */ (error));
     }
@@ -148,6 +152,8 @@ export class Lesson {
 
   /** @param {StartView} view */
   async #record(view) {
+    await checkPolicies(this.#origins);
+    if (this.isOver) return;
     const tab = (await chrome.tabs.query({})).find(({ id }) => id === this.#tabId);
     this.#tabId = undefined;
     const where = { url: view.url, tabId: tab?.url === view.url ? tab.id : undefined };
@@ -158,6 +164,10 @@ export class Lesson {
     const capture = await recording.finished;
     if (this.isOver) return;
     if (!capture) return this.#cancel("cancelled the recording, or closed its tab");
+    // The person may have gone on to another site.
+    const pages = capture.requests.filter(({ kind }) => kind === "page");
+    await checkPolicies(pages.map(({ url }) => new URL(url).origin));
+    if (this.isOver) return;
     for (const piece of piecesOf(JSON.stringify(capture))) {
       this.#send({ run: this.#run, reply: { capture: piece } });
     }
@@ -201,6 +211,14 @@ export class Lesson {
   #say(lesson) {
     this.#send({ run: this.#run, reply: { lesson } });
   }
+}
+
+/** @param {string[]} origins Of pages that are recorded. A draft that is tried is a run. */
+function checkPolicies(origins) {
+  return underTrust(async (trust) => {
+    const policies = await policiesOf(trust);
+    checkSites(policies, idsBoundAt(boundInstances(trust, policies), origins), origins);
+  });
 }
 
 function outOfTurn() {

@@ -41,7 +41,7 @@ export async function connectToBridge(wield) {
 }
 
 /** Stands where the bridge would, says that every run worked, and keeps the jobs it was given. */
-export async function fakeBridge(wield, protocol = 3) {
+export async function fakeBridge(wield, protocol = 4) {
   const jobs = [];
   const server = net.createServer((socket) => {
     wield.onClose(() => socket.destroy());

@@ -16,8 +16,8 @@ mod state;
 pub mod stdio;
 
 pub use client::Client;
-pub use messages::{BrowserStatus, Budget, Job, RunOutput, SiteState, Trace};
+pub use messages::{BrowserStatus, Budget, Job, RunOutput, SiteState, SourceState, Trace};
 pub use state::{RunHandle, RunState, WaitsFor};
 
 /// Both ends of the socket, and both ends of native messaging, must agree on this.
-pub const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 4;

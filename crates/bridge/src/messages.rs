@@ -7,7 +7,7 @@ use wield_engine::cut::Omission;
 use wield_recipe::Failure;
 use wield_recipe::format::Pacing;
 use wield_recipe::text::shorten;
-use wield_trust::{Signed, TrustedKey};
+use wield_trust::{PublicKey, Signed, TrustedKey};
 
 use crate::RunState;
 
@@ -174,6 +174,8 @@ pub struct BrowserStatus {
     pub bridge_pid: Option<u32>,
     /// What the extension itself says that it trusts.
     pub keys: Vec<TrustedKey>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceState>,
     /// By the switch in the extension's popup.
     #[serde(default)]
     pub paused: bool,
@@ -181,6 +183,18 @@ pub struct BrowserStatus {
     #[serde(default)]
     pub sites: Vec<SiteState>,
     /// Why it cannot run recipes, with the fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+/// A source that the extension trusts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SourceState {
+    pub name: String,
+    pub root: PublicKey,
+    pub organisation: Option<String>,
+    /// Why the extension refuses its key list or its policy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
 }

@@ -12,8 +12,8 @@ use wield_home::log::{Log, LogKind, LoggedRequest};
 use wield_home::{Home, UnderWay, env};
 use wield_recipe::{ErrorCode, Failure};
 
-use super::framing;
-use super::native::{FromExtension, Hello, OwnLesson, Reply, ToExtension};
+use super::native::{FromExtension, Hello, OwnLesson, Reply, ToExtension, Wanted};
+use super::{framing, sources};
 use crate::PROTOCOL;
 use crate::stdio::{Input, Outbox, Output};
 
@@ -22,6 +22,7 @@ pub(super) struct Extension {
     pub profile: String,
     protocol: u32,
     outbox: Outbox,
+    home: Home,
     log: Log,
     under_way: Mutex<UnderWay>,
     channels: Mutex<HashMap<u64, mpsc::UnboundedSender<Reply>>>,
@@ -61,6 +62,7 @@ impl Extension {
             profile,
             protocol,
             outbox,
+            home: home.clone(),
             log: home.log(LogKind::Site),
             under_way: Mutex::new(UnderWay::new(home.clone())),
             channels: Mutex::default(),
@@ -72,7 +74,7 @@ impl Extension {
 
     async fn listen(self: Arc<Self>, mut frames: FramedRead<Input, LengthDelimitedCodec>) {
         while let Some(Ok(frame)) = frames.next().await {
-            let FromExtension { log, is_ahead, run, reply, teach } =
+            let FromExtension { log, is_ahead, run, reply, teach, wants } =
                 match serde_json::from_slice(&frame) {
                     Ok(message) => message,
                     Err(error) => {
@@ -82,6 +84,9 @@ impl Extension {
                 };
             if let Some(lesson) = teach {
                 self.own_lessons.try_send(lesson).ok();
+            }
+            if let Some(wanted) = wants {
+                self.hand_over(wanted);
             }
             // Before the reply, so that whoever gets a result finds its requests in the log.
             if let Some(Err(failure)) = log.map(|request| self.log(request, is_ahead)) {
@@ -93,6 +98,15 @@ impl Extension {
                 channel.send(reply).ok();
             }
         }
+    }
+
+    /// On another thread, since an index may be megabytes and other runs are going on.
+    fn hand_over(&self, Wanted { ask, source, document }: Wanted) {
+        let (home, outbox) = (self.home.clone(), self.outbox.clone());
+        tokio::task::spawn_blocking(move || {
+            let signed = &sources::document(&home, &source, document);
+            outbox.send(framing::encode(&ToExtension::Document { ask, signed }));
+        });
     }
 
     /// The note of a page that is about to be loaded goes by its URL.

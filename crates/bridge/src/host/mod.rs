@@ -7,6 +7,7 @@ mod framing;
 mod lesson;
 mod native;
 mod runner;
+mod sources;
 mod worker;
 
 use std::sync::Arc;

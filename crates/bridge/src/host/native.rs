@@ -9,7 +9,7 @@ use wield_recipe::format::Pacing;
 use wield_recipe::{ErrorCode, Failure};
 use wield_trust::{Signed, TrustedKey};
 
-use crate::SiteState;
+use crate::{SiteState, SourceState};
 
 /// No message makes the extension fetch a URL: it builds each request from the signed recipe.
 #[derive(Debug, Serialize)]
@@ -20,13 +20,22 @@ pub(super) enum ToExtension<'a> {
         build: &'a str,
         tab_idle_seconds: Option<u32>,
     },
+    /// This install's own.
     Index {
+        signed: &'a Signed,
+    },
+    /// A key list or a policy has changed, so the extension has to ask for them again.
+    SourcesChanged,
+    /// The answer to a [`Wanted`].
+    Document {
+        ask: u64,
         signed: &'a Signed,
     },
     Begin {
         run: u64,
         recipe: &'a str,
         signed: &'a Signed,
+        source: Option<&'a str>,
         instance: Option<&'a str>,
         agent: &'a str,
         trust_sha256: &'a str,
@@ -120,6 +129,24 @@ pub(super) struct FromExtension {
     pub run: Option<u64>,
     pub reply: Option<Reply>,
     pub teach: Option<OwnLesson>,
+    pub wants: Option<Wanted>,
+}
+
+/// One of a source's cached documents.
+#[derive(Deserialize)]
+pub(super) struct Wanted {
+    pub ask: u64,
+    pub source: String,
+    pub document: DocumentName,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum DocumentName {
+    Keys,
+    Policy,
+    PublicIndex,
+    OrganisationIndex,
 }
 
 /// One that the person starts in the popup.
@@ -146,6 +173,8 @@ pub(super) enum Reply {
 #[derive(Debug, Default, Deserialize)]
 pub(super) struct ExtensionStatus {
     pub keys: Vec<TrustedKey>,
+    #[serde(default)]
+    pub sources: Vec<SourceState>,
     pub problem: Option<String>,
     #[serde(default)]
     pub paused: bool,

@@ -16,6 +16,7 @@ use super::drive::Drive;
 use super::extension::{Channel, Extension};
 use super::lesson::Teacher;
 use super::native::{ExtensionStatus, Reply, ToExtension};
+use super::sources::{Snapshot, Watch};
 use crate::messages::{BrowserStatus, Job, RunOutput, Trace};
 
 const MOST_PARSED_RECIPES: usize = 32;
@@ -40,6 +41,7 @@ struct State {
     parsed: HashMap<String, Arc<Recipe>>,
     /// The index that the extension has.
     index: [Stamp; 2],
+    sources: Watch,
 }
 
 struct Prepared {
@@ -101,7 +103,7 @@ impl Runner {
     }
 
     pub async fn status(&self) -> BrowserStatus {
-        let ExtensionStatus { keys, problem, paused, sites } = (self.ask_status().await)
+        let ExtensionStatus { keys, sources, problem, paused, sites } = (self.ask_status().await)
             .unwrap_or_else(|problem| ExtensionStatus {
                 problem: Some(problem),
                 ..Default::default()
@@ -112,6 +114,7 @@ impl Runner {
             bridge_version: env!("CARGO_PKG_VERSION").to_owned(),
             bridge_pid: Some(std::process::id()),
             keys,
+            sources,
             paused,
             sites,
             problem,
@@ -120,6 +123,8 @@ impl Runner {
 
     async fn ask_status(&self) -> Result<ExtensionStatus, String> {
         self.extension.mismatch().map_or(Ok(()), Err)?;
+        // The extension reports a damaged `trust.json` itself.
+        self.look().ok();
         let mut channel = self.extension.channel();
         channel.send(&ToExtension::Status { run: channel.run });
         match timeout(STATUS_TIME, channel.next()).await {
@@ -140,12 +145,10 @@ impl Runner {
     fn prepare(&self, job: &Job, granted: Option<Granted>) -> Result<Prepared, Failure> {
         self.check_protocol()?;
         let recipe = self.parse(&job.signed.body)?;
-        let (trust, trust_sha256) = self.home.trust_file()?;
+        let Snapshot { trust_sha256, instances } = self.look()?;
         let (lesson, target) = match granted {
             Some(Granted { lesson, target }) => (Some(lesson), target),
-            None => {
-                (None, Target::resolve(&recipe.site, job.instance.as_deref(), &trust.instances)?)
-            }
+            None => (None, Target::resolve(&recipe.site, job.instance.as_deref(), &instances)?),
         };
         // The log is the person's proof, so nothing is sent that could not be put in it.
         self.home.log(LogKind::Site).check_writable()?;
@@ -159,6 +162,7 @@ impl Runner {
             run: channel.run,
             recipe: &job.recipe,
             signed: &job.signed,
+            source: job.source.as_deref(),
             instance: prepared.target.instance.as_deref(),
             agent: &job.agent_name(),
             trust_sha256: &prepared.trust_sha256,
@@ -183,6 +187,10 @@ impl Runner {
         }
         parsed.insert(body.to_owned(), Arc::clone(&recipe));
         Ok(recipe)
+    }
+
+    fn look(&self) -> Result<Snapshot, Failure> {
+        self.state().sources.look(&self.home, || self.extension.send(&ToExtension::SourcesChanged))
     }
 
     fn send_index_if_changed(&self) {
