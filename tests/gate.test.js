@@ -2,15 +2,11 @@
 // host of a real browser, and asks for whatever it likes.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import net from "node:net";
-import path from "node:path";
 import { after, before, beforeEach, test } from "node:test";
-import { ROOT } from "./support/basics.js";
-import { wrappedBrowser } from "./support/browser.js";
 import { Lines } from "./support/lines.js";
 import { AllowWindow } from "./support/pages.js";
 import { forgeries, recipe, sha256, signer, writeRecipe } from "./support/recipes.js";
+import { browserWithRelay } from "./support/relay.js";
 import { Site, redirect } from "./support/site.js";
 import { TeachWindow } from "./support/teach.js";
 import { Wield } from "./support/wield.js";
@@ -33,16 +29,9 @@ before(async () => {
   await wield.bind("test", site.url);
   sign = signer(wield);
 
-  const socket = path.join(wield.folder, "relay.sock");
-  const server = net.createServer().listen(socket);
-  wield.onClose(() => server.close());
-  // It takes the bridge's place at the last moment, after Wield has written its own launcher.
-  const relay = `exec '${process.execPath}' '${ROOT}/tests/support/relay-host.js' '${socket}'`;
-  const first = `printf '#!/bin/sh\\n%s\\n' "${relay}" >"$WIELD_HOME/bin/bridge"`;
-  const connection = once(server, "connection");
-  browser = await wield.browser({ connects: false, env: wrappedBrowser(wield, { first }) });
-  const [relayed] = await connection;
-  extension = new Lines(relayed.on("data", (text) => (heard += text)));
+  const relayed = await browserWithRelay(wield);
+  browser = relayed.browser;
+  extension = new Lines(relayed.stream.on("data", (text) => (heard += text)));
   await extension.take((message) => message.protocol === 4);
 });
 beforeEach(() => {
