@@ -1,6 +1,7 @@
 //! Runs a recipe over plain HTTP, as a tab in a new browser profile would: logged out.
 
 mod cors;
+mod guard;
 mod jar;
 mod tab;
 mod wire;
@@ -17,7 +18,9 @@ use wield_recipe::format::Effect;
 use wield_recipe::{ErrorCode, Failure, Recipe, Target, limits};
 
 use crate::{Finished, Played};
+pub use guard::{Guard, Network};
 use tab::Tab;
+use wire::Wire;
 pub use wire::agent;
 
 /// A little above a browser's six connections to a host. It also bounds the memory in use.
@@ -25,16 +28,38 @@ const MOST_AT_ONCE: usize = 8;
 
 /// Blocks until the run ends.
 pub fn run(recipe: &Arc<Recipe>, target: &Target, params: Value, now: Timestamp) -> Played {
+    play(recipe, target, params, now, None)
+}
+
+/// As [`run`], for a server that runs other people's recipes. It connects only to addresses that
+/// `guard` allows, and so takes no proxy from the environment. Its exchanges keep no body.
+pub fn run_guarded(
+    recipe: &Arc<Recipe>,
+    target: &Target,
+    params: Value,
+    now: Timestamp,
+    guard: &Guard,
+) -> Played {
+    play(recipe, target, params, now, Some(guard))
+}
+
+fn play(
+    recipe: &Arc<Recipe>,
+    target: &Target,
+    params: Value,
+    now: Timestamp,
+    guard: Option<&Guard>,
+) -> Played {
     let deadline = Instant::now() + limits::RUN_TIME;
     let started = refuse_writes(recipe).and_then(|()| {
         let run = Run::start(Arc::clone(recipe), target.clone(), params, now)?;
-        Ok((run, Tab::new(&recipe.site, target, deadline)?))
+        Ok((run, Tab::new(&recipe.site, target, Wire::new(deadline, guard))?))
     });
     let (mut run, mut tab) = match started {
         Ok(started) => started,
         Err(failure) => return failure.into(),
     };
-    run.keep_trace(true);
+    run.keep_trace(guard.is_none());
 
     let mut start_page = Vec::new();
     let needs_cookies = recipe.tokens.values().any(|token| token.cookie.is_some());

@@ -25,9 +25,9 @@ pub(super) struct Tab {
 }
 
 impl Tab {
-    pub fn new(site: &Site, target: &Target, deadline: Instant) -> Result<Self, Failure> {
+    pub fn new(site: &Site, target: &Target, wire: Wire) -> Result<Self, Failure> {
         let page = parse(&target.absolute(site.start_path.as_deref().unwrap_or("/")))?;
-        Ok(Self { jar: Mutex::new(Jar::new(&page)), wire: Wire::new(deadline), page })
+        Ok(Self { jar: Mutex::new(Jar::new(&page)), wire, page })
     }
 
     /// Loads the start page for the cookies that it sets. Its scripts are not run.

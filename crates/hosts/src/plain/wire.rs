@@ -4,12 +4,15 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Instant;
 
+use ureq::config::Config;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::unversioned::transport::DefaultConnector;
 use ureq::{Agent, AsSendBody, Body, Proxy, http};
 use url::{Position, Url};
 use wield_recipe::text::shorten;
 use wield_recipe::{ErrorCode, Failure, Origin};
 
+use super::guard::{Guard, Refused};
 use crate::decompress;
 use crate::tab_view::{self, Headers};
 
@@ -31,8 +34,13 @@ pub(super) struct Answer {
 }
 
 impl Wire {
-    pub fn new(deadline: Instant) -> Self {
-        Self { loopback: agent(None), remote: agent(Proxy::try_from_env()), deadline }
+    pub fn new(deadline: Instant, guard: Option<&Guard>) -> Self {
+        let Some(guard) = guard else {
+            return Self { loopback: agent(None), remote: agent(Proxy::try_from_env()), deadline };
+        };
+        // A proxy looks names up itself, so the guard would not see where a request goes.
+        let agent = Agent::with_parts(config(None), DefaultConnector::default(), guard.clone());
+        Self { loopback: agent.clone(), remote: agent, deadline }
     }
 
     pub fn send(
@@ -86,6 +94,10 @@ impl Answer {
 
 /// It trusts the system's certificate authorities, and follows no redirect.
 pub fn agent(proxy: Option<Proxy>) -> Agent {
+    config(proxy).into()
+}
+
+fn config(proxy: Option<Proxy>) -> Config {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange; aws-lc builds slowly")]
     let crypto = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
@@ -99,10 +111,15 @@ pub fn agent(proxy: Option<Proxy>) -> Agent {
         .max_response_header_size(MOST_HEADER_BYTES)
         .user_agent(USER_AGENT)
         .accept_encoding(decompress::ACCEPTED);
-    config.build().into()
+    config.build()
 }
 
 fn unreachable(url: &Url, agent: &Agent, error: &ureq::Error) -> Failure {
+    if let ureq::Error::Other(cause) = error
+        && cause.is::<Refused>()
+    {
+        return network_error(url, cause, "Nothing was sent. To allow it, use --check-allow.");
+    }
     let uri = url.as_str().parse().unwrap_or_default();
     let advice = match agent.config().proxy().filter(|proxy| !proxy.is_no_proxy(&uri)) {
         // rustls's errors arrive as I/O errors, with nothing but their text.
