@@ -5,7 +5,7 @@ use serde_json::Value;
 use wield_recipe::{Failure, Instance, Recipe, Severity};
 
 use crate::draft::Draft;
-use crate::draft::site::is_at;
+use crate::draft::site::{is_at, slug};
 use crate::placeholder::{self, As};
 use crate::{Built, SideFile, Wishes, layout, names, notes};
 
@@ -80,6 +80,7 @@ fn written(way: As, constant: &str) -> String {
         As::Quoted => format!("`{}`", Value::from(constant).to_string().replace('`', "\\u0060")),
         As::Word => word(constant),
         As::Words => names::plural(&word(constant)),
+        As::Slug => slug(constant),
         As::Json | As::Plain => constant.to_owned(),
     }
 }
@@ -94,7 +95,7 @@ fn word(constant: &str) -> String {
 fn instance(recipe: &mut Value, draft: &Draft, wishes: &Wishes) -> Option<Instance> {
     let (origin, more_origins) = draft.origins.split_first()?;
     let site = recipe["site"]["id"].as_str()?.parse().ok()?;
-    let steps = recipe["steps"].as_array_mut()?;
+    let steps = recipe.get_mut("steps")?.as_array_mut()?;
     let base_of = |bound: &Instance| {
         format!("{}/", bound.url.strip_prefix(origin.as_str()).unwrap_or_default())
     };
@@ -110,7 +111,7 @@ fn instance(recipe: &mut Value, draft: &Draft, wishes: &Wishes) -> Option<Instan
         more_origins: more_origins.to_vec(),
     };
     if let Some(bound) = bound {
-        for url in steps.iter_mut().map(|step| &mut step["request"]["url"]) {
+        for url in steps.iter_mut().filter_map(|step| step.pointer_mut("/request/url")) {
             if let Some(rest) = url.as_str().and_then(|it| it.strip_prefix(&base_of(bound))) {
                 *url = format!("/{rest}").into();
             }

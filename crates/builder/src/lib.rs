@@ -2,12 +2,14 @@
 //!
 //! [`strip`] splits a [`Capture`] into a [`Trace`], which holds no value, and a [`SideFile`], which
 //! stays on the device. [`build`] then does three things: [`Stripped::marked`] finds the examples,
-//! [`draft`] works on the trace alone, and [`fill`] puts the constants in.
+//! [`draft`] works on the trace alone, and [`fill`] puts the constants in. With
+//! [`remote`], the drafting happens on another machine.
 
 pub mod capture;
 mod curl;
 mod draft;
 mod fill;
+mod fuel;
 mod import;
 mod layout;
 mod look;
@@ -16,6 +18,7 @@ mod names;
 mod notes;
 mod outline;
 mod placeholder;
+pub mod remote;
 pub mod repair;
 mod side;
 mod strip;
@@ -84,17 +87,24 @@ pub struct Built {
 }
 
 pub fn build(stripped: &Stripped, examples: &Examples, wishes: &Wishes) -> Result<Built, Failure> {
-    if (stripped.side.format, &stripped.side.id) != (side::FORMAT, &stripped.trace.id) {
-        let message = "The side file is not that of this trace, or is of a newer Wield. Record the \
-             task again.";
-        return Err(build_failed(message));
-    }
+    stripped.check_side()?;
     let Stripped { trace, side } = stripped.marked(examples)?;
     let site_name = wishes.site_name.clone().or_else(|| side.site_name.clone());
     let wishes = Wishes { site_name, ..wishes.clone() };
     let draft =
         draft(&trace, &wishes).map_err(|failure| stripped.with_suggestions(failure, examples))?;
     fill(draft, &side, &wishes)
+}
+
+impl Stripped {
+    fn check_side(&self) -> Result<(), Failure> {
+        if (self.side.format, &self.side.id) == (side::FORMAT, &self.trace.id) {
+            return Ok(());
+        }
+        Err(build_failed(
+            "The side file is not that of this trace, or is of a newer Wield. Record the task again.",
+        ))
+    }
 }
 
 fn build_failed(message: impl Into<String>) -> Failure {

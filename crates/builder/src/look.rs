@@ -165,6 +165,10 @@ impl Look {
     }
 }
 
+pub(crate) fn is_date_format(format: &str) -> bool {
+    DATES.iter().any(|(known, _)| *known == format)
+}
+
 /// Each strftime that reads `text`.
 pub(crate) fn date_formats(text: &str) -> Vec<&'static str> {
     if !(8..=40).contains(&text.len()) || !text.contains(|c: char| c.is_ascii_digit()) {

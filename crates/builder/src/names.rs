@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use deunicode::deunicode;
 use wield_hosts::secret_names;
 
-use crate::{look, placeholder};
+use crate::{fuel, look, placeholder};
 
 static VOCABULARY: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     let lines = include_str!("vocabulary.txt").lines().filter(|line| !line.starts_with('#'));
@@ -31,11 +31,13 @@ const PAGE_SIZES: &str =
 
 /// Whether `word` is among the blank-separated words of `list`.
 pub(crate) fn is_in(list: &str, word: &str) -> bool {
+    fuel::spend(list.len() / 4);
     list.split_ascii_whitespace().any(|one| one == word)
 }
 
 /// `perPage`, `per-page` and `PER_PAGE` all give `per` and `page`.
 pub(crate) fn words(name: &str) -> Vec<String> {
+    fuel::spend(10 + 2 * name.len());
     let letters: Vec<char> = name.chars().collect();
     let mut words = vec![String::new()];
     for (at, letter) in letters.iter().enumerate() {
@@ -83,8 +85,8 @@ pub(crate) fn is_identifier(name: &str) -> bool {
 /// `name`, or `name_2` and so on if that is taken.
 pub(crate) fn unique(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{name}_{number}"));
-    let mut names = [name.to_owned()].into_iter().chain(numbered);
-    names.find(|name| !is_taken(name)).unwrap_or_default()
+    let names = [name.to_owned()].into_iter().chain(numbered);
+    names.inspect(|_| fuel::spend(20)).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 pub(crate) fn singular(word: &str) -> String {

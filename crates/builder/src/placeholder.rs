@@ -22,9 +22,11 @@ pub(crate) enum As {
     /// A lower-case noun in a name, in the singular and in the plural.
     Word,
     Words,
+    /// A site's id.
+    Slug,
 }
 
-const WAYS: [(As, &str); 7] = [
+const WAYS: [(As, &str); 8] = [
     (As::Text, "text"),
     (As::Segment, "segment"),
     (As::Quoted, "quoted"),
@@ -32,6 +34,7 @@ const WAYS: [(As, &str); 7] = [
     (As::Plain, "plain"),
     (As::Word, "word"),
     (As::Words, "words"),
+    (As::Slug, "slug"),
 ];
 
 static PLACEHOLDER: LazyLock<Regex> =

@@ -200,6 +200,9 @@ pub struct BuildArgs {
     /// Also write the stripped trace to this file, for reading
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    /// Have this registry draft it. It gets the stripped trace, and no value
+    #[arg(long, value_name = "NAME", requires = "out")]
+    pub source: Option<String>,
 }
 
 #[derive(Debug, Args)]

@@ -7,6 +7,7 @@ use super::effect::{self, Effect};
 use super::flow::{Flow, Pick, Source, is_ok};
 use super::{paging, writes};
 use crate::capture::Kind;
+use crate::fuel;
 use crate::look::Look;
 use crate::names::{self, QUERY_WORDS};
 use crate::trace::{Answer, Example, Format, List, Request, Trace};
@@ -186,6 +187,7 @@ fn builds_on_a_lookup(flow: &Flow, at: usize, reads: &[usize], turns: &[usize]) 
             let mut others = reads
                 .iter()
                 .flat_map(|other| &flow.sources[*other])
+                .inspect(|_| fuel::spend(2))
                 .filter(|it| it.sighting.place == source.sighting.place);
             let is_one_of_many = others
                 .any(|other| other.request == source.request && row_of(other) != row_of(source));

@@ -2,6 +2,7 @@
 
 use super::effect::Effect;
 use super::request::Writer;
+use crate::fuel;
 use crate::trace::{Form, Members, Place};
 
 impl<'b> Writer<'_, 'b> {
@@ -9,6 +10,7 @@ impl<'b> Writer<'_, 'b> {
     fn form(&self, sent: &Members) -> Option<(usize, &'b Form)> {
         let (flow, at) = (self.steps.flow, self.at);
         let is_sent = |form: &&Form| {
+            fuel::spend(sent.len() * form.names.len());
             let shared = sent.iter().filter(|(name, _)| form.names.contains(name));
             shared.count() * 2 > sent.len()
         };

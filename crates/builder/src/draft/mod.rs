@@ -142,6 +142,10 @@ pub fn draft(trace: &Trace, wishes: &Wishes) -> Result<Draft, Failure> {
     })
 }
 
+pub(crate) fn only_reads(trace: &Trace, at: usize) -> bool {
+    effect::of(trace, at) == Effect::Read
+}
+
 fn site_of(site: &Site, origins: &[Origin]) -> Value {
     match site.is_instance {
         true => json!({"id": site.id, "name": site.name, "instance": true}),

@@ -4,6 +4,7 @@ use wield_hosts::secret_names;
 
 use super::path_paging;
 use super::readers::Readers;
+use crate::fuel;
 use crate::look::Look;
 use crate::names::{self, OFFSETS, PAGE_NUMBERS, is_page_size};
 use crate::trace::{Answer, Field, LinkText, List, Part, PathEnd, Place, Request, Slot};
@@ -53,7 +54,12 @@ fn changed<'a>(first: &Request, second: &'a Request) -> Vec<Slot<'a>> {
                 (old.part, old.name, &old.node.tag) == (slot.part, slot.name, &slot.node.tag)
             })
     };
-    second.leaves().into_iter().filter(|slot| !is_old(slot)).collect()
+    second
+        .leaves()
+        .into_iter()
+        .inspect(|_| fuel::spend(before.len()))
+        .filter(|slot| !is_old(slot))
+        .collect()
 }
 
 fn is_counter(name: &str) -> bool {

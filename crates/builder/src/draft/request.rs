@@ -10,6 +10,7 @@ use super::paging::Paging;
 use super::params::{self, Kind};
 use super::path_paging;
 use super::steps::Steps;
+use crate::fuel;
 use crate::look::Look;
 use crate::names;
 use crate::placeholder::{self, As};
@@ -264,6 +265,7 @@ impl Writer<'_, '_> {
     }
 
     pub fn constant(&mut self, slot: Slot, atom: &Atom, way: As) -> String {
+        fuel::spend(self.steps.flow.trace.requests.len());
         // What all paths start with is where the site lies.
         let mut starts =
             self.steps.flow.trace.requests.iter().filter_map(|request| request.path.first());

@@ -3,6 +3,7 @@
 use url::{Host, Url};
 use wield_recipe::Origin;
 
+use crate::placeholder::{self, As};
 use crate::trace::Request;
 use crate::{Wishes, names};
 
@@ -32,11 +33,10 @@ impl Site {
         let is_instance =
             wishes.instance || bound.is_some() || is_private(&origin) || !origin.is_https();
         let label = host.split('.').next().filter(|it| !it.is_empty() && *it != "localhost");
-        let stated = wishes
-            .site_name
-            .as_deref()
-            .map(names::fold)
-            .map(|it| names::snake(&it).replace('_', "-"));
+        let stated = wishes.site_name.as_deref().map(|name| match placeholder::whole(name) {
+            Some((_, tag)) => placeholder::write(As::Slug, &tag),
+            None => slug(name),
+        });
         let port =
             url.as_ref().and_then(Url::port).map_or(String::new(), |port| format!("-{port}"));
         let id = match (&wishes.id, bound) {
@@ -61,6 +61,10 @@ impl Site {
             is_instance,
         }
     }
+}
+
+pub(crate) fn slug(name: &str) -> String {
+    names::snake(&names::fold(name)).replace('_', "-")
 }
 
 pub(crate) fn is_at(url: &str, origin: &Origin) -> bool {

@@ -11,8 +11,8 @@ use super::mirror;
 use super::readers::Readers;
 use super::{Constant, site::Site, words};
 use crate::look::Look;
-use crate::names;
 use crate::trace::{Atom, LinkPart, Place};
+use crate::{fuel, names};
 
 pub(super) struct Steps<'a> {
     pub flow: &'a Flow<'a>,
@@ -47,20 +47,20 @@ impl<'a> Steps<'a> {
 
     /// Makes the request at this position a step, if it is none yet.
     pub fn step(&mut self, at: usize) -> &mut Step {
-        let id = names::unique(&words::step_id(self.flow, at), |id| {
-            self.all.values().any(|it| it.id == id)
-        });
-        let readers = Readers::new(self.flow.trace.answer_to(at).format);
-        self.all.entry(at).or_insert(Step {
-            id,
-            request: None,
-            readers,
-            expect: Map::new(),
-            paginate: None,
-        })
+        if !self.all.contains_key(&at) {
+            let id = names::unique(&words::step_id(self.flow, at), |id| {
+                fuel::spend(self.all.len());
+                self.all.values().any(|it| it.id == id)
+            });
+            let readers = Readers::new(self.flow.trace.answer_to(at).format);
+            let step = Step { id, request: None, readers, expect: Map::new(), paginate: None };
+            self.all.insert(at, step);
+        }
+        self.all.get_mut(&at).expect("it is a step by now")
     }
 
     pub fn note(&mut self, note: String) {
+        fuel::spend(self.notes.len());
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
@@ -185,6 +185,7 @@ impl<'a> Steps<'a> {
                 (json!({"step": step.id, "field": field}), format!("the answer to `{}`", step.id))
             }
         };
+        fuel::spend(10 * self.tokens.len());
         let known =
             self.tokens.iter().find(|(_, own)| **own == declared).map(|(name, _)| name.clone());
         let name = known.unwrap_or_else(|| {

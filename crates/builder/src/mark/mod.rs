@@ -13,9 +13,10 @@ use crate::look::Look;
 use crate::names::{self, QUERY_WORDS};
 use crate::trace::{Atom, Content, Encoding, Example, Node, Part, Piece, Request, Tag, Use};
 use crate::{Examples, SideFile, Stripped, build_failed};
+pub(crate) use spellings::DATE_FORMATS;
 use spellings::Spelling;
 
-const MOST_EXAMPLES: usize = 20;
+pub(crate) const MOST_EXAMPLES: usize = 20;
 const SETTINGS: &str = "sort order orderby field column select format type action view tab mode";
 
 impl Stripped {

@@ -12,7 +12,7 @@ use crate::look::{self, Look, Precision};
 use crate::names;
 use crate::trace::Encoding;
 
-const DATE_FORMATS: [&str; 9] = [
+pub(crate) const DATE_FORMATS: [&str; 9] = [
     "%d.%m.%Y",
     "%m/%d/%Y",
     "%d/%m/%Y",

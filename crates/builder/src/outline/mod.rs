@@ -11,6 +11,7 @@ mod text;
 use wield_engine::documents;
 
 pub(crate) use scout::Scout;
+pub(crate) use text::{EVERYTHING, is_in_name};
 
 use crate::capture::{Captured, header};
 use crate::trace::{Answer, Format, Place};

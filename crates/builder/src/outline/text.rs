@@ -10,7 +10,7 @@ use crate::look::Look;
 use crate::names;
 use crate::trace::{Answer, Island, Place};
 
-pub(super) const EVERYTHING: &str = r"(?s)^\s*(.*\S)";
+pub(crate) const EVERYTHING: &str = r"(?s)^\s*(.*\S)";
 const MOST_BYTES_OF_CONTEXT: usize = 120;
 const MOST_NAMES_OF_CONTEXT: usize = 3;
 
@@ -53,13 +53,16 @@ pub(super) fn search(body: &str, scout: &mut Scout) {
     }
 }
 
+pub(crate) fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || "_$-".contains(c)
+}
+
 /// The name that stands before the value, and a reader that is seen to give it.
 fn reader_for(body: &str, start: usize, text: &str, scout: &Scout) -> Option<(String, Place)> {
     if body.trim() == text {
         return Some((String::new(), Place::Pattern(EVERYTHING.to_owned())));
     }
     let before = &body[body.ceil_char_boundary(start.saturating_sub(MOST_BYTES_OF_CONTEXT))..start];
-    let is_in_name = |c: char| c.is_alphanumeric() || "_$-".contains(c);
     let (mut from, mut nearest) = (before.len(), None);
     for _ in 0..MOST_NAMES_OF_CONTEXT {
         let up_to_name = before[..from].trim_end_matches(|c| !is_in_name(c));

@@ -221,6 +221,7 @@ impl Place {
 
 impl Field {
     pub fn holds(&self, folded: &Tag) -> u8 {
+        crate::fuel::spend(2);
         self.holds.get(folded).copied().unwrap_or(0)
     }
 }

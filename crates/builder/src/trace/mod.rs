@@ -92,6 +92,7 @@ impl Trace {
     pub(crate) fn landing(&self, mut at: usize) -> usize {
         let later = |at: usize| self.requests[at].leads_to.filter(|to| *to > at);
         while let Some(next) = later(at).filter(|to| *to < self.requests.len()) {
+            crate::fuel::spend(1);
             at = next;
         }
         at

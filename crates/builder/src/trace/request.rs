@@ -4,6 +4,7 @@ use wield_recipe::format::Method;
 
 use super::{Answer, Tag, is_default};
 use crate::capture::Kind;
+use crate::fuel;
 use crate::look::Look;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -140,6 +141,7 @@ pub(crate) struct Slot<'a> {
 impl Request {
     /// Each value that holds no other.
     pub fn leaves(&self) -> Vec<Slot<'_>> {
+        fuel::spend(5);
         let mut leaves = Vec::new();
         self.path.iter().for_each(|node| node.collect(Part::Path, "", &mut leaves));
         for (part, members) in [(Part::Query, &self.query), (Part::Header, &self.headers)] {
@@ -190,6 +192,7 @@ impl Request {
 
     fn body_member(&self, name: &str) -> Option<&Node> {
         let Some(Body::Json(body)) = &self.body else { return None };
+        fuel::spend(body.members().len());
         body.members().iter().find(|(own, _)| own == name).map(|(_, node)| node)
     }
 
@@ -259,6 +262,7 @@ impl Node {
     }
 
     fn collect<'a>(&'a self, part: Part, name: &'a str, leaves: &mut Vec<Slot<'a>>) {
+        fuel::spend(2 + self.pieces().len());
         match &self.content {
             Content::Object(members) => {
                 members.iter().for_each(|(name, node)| node.collect(part, name, leaves));

@@ -7,6 +7,7 @@ mod following;
 mod lists;
 mod markup;
 mod paging;
+mod remote;
 mod searching;
 mod secrets;
 mod support;

@@ -3,9 +3,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use url::Url;
-use wield_builder::{Built, Capture, Examples, Recording, Stripped, Wishes};
+use wield_builder::{Built, Capture, Examples, Recording, Stripped, Wishes, remote};
 use wield_engine::{PageToken, Progress, Response, Run, Store, verify};
-use wield_recipe::{Failure, Recipe, Severity, Target};
+use wield_recipe::{ErrorCode, Failure, Recipe, Severity, Target};
 
 pub const ORIGIN: &str = "https://www.shop.example";
 pub const FORM: &str = "application/x-www-form-urlencoded";
@@ -254,15 +254,32 @@ pub fn strip(file: &[u8], given: &[(&str, &str)]) -> Stripped {
 fn through_files(stripped: &Stripped) -> Stripped {
     let trace = serde_json::to_vec_pretty(&stripped.trace).unwrap();
     let Recording::Trace(trace) = wield_builder::read(&trace).unwrap() else { panic!("no trace") };
+    if let Err(refusal) = remote::draft(json!(trace).to_string().as_bytes()) {
+        assert!(matches!(refusal, remote::Refusal::NoRecipe(_)), "{refusal:?}\n{}", json!(trace));
+    }
     Stripped { trace, side: serde_json::from_value(json!(stripped.side)).unwrap() }
 }
 
-/// No draft may have a warning.
+/// What a registry does with an order.
+pub fn draft_elsewhere(order: &[u8]) -> Result<Vec<u8>, Failure> {
+    match remote::draft(order) {
+        Ok(draft) => Ok(json!(draft).to_string().into_bytes()),
+        Err(refusal) => Err(Failure::new(ErrorCode::BuildFailed, refusal.message())),
+    }
+}
+
+/// No draft may have a warning, and another machine must make the same of each trace.
 pub fn build(
     stripped: &Stripped,
     given: &[(&str, &str)],
     wishes: &Wishes,
 ) -> Result<Taught, Failure> {
+    let mut sendable = wishes.clone();
+    (sendable.task, sendable.description, sendable.fields) = Default::default();
+    assert_eq!(
+        format!("{:#?}", remote::build(stripped, &examples(given), &sendable, draft_elsewhere)),
+        format!("{:#?}", wield_builder::build(stripped, &examples(given), &sendable)),
+    );
     let built = wield_builder::build(stripped, &examples(given), wishes)?;
     let mut problems = Recipe::lint(&built.recipe);
     problems.retain(|problem| problem.severity > Severity::Note);

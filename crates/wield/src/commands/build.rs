@@ -4,8 +4,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde_json::json;
-use wield_builder::{Built, Examples, MOST_FILE_BYTES, Recording, Stripped, Wishes};
-use wield_home::Home;
+use wield_builder::{Built, Examples, MOST_FILE_BYTES, Recording, Stripped, Wishes, remote};
+use wield_catalog::remote::{Method, Remote, named};
+use wield_home::{Home, env};
 use wield_recipe::{ErrorCode, Failure, Instance, Recipe};
 
 use super::own::learn;
@@ -27,6 +28,7 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
     out.map_or(Ok(()), |path| check_destination("--out", path, &[Some(&args.file), trace_file]))?;
 
     let home = Home::locate()?;
+    let registry = args.source.map(|name| registry(&home, &name)).transpose()?;
     traces::sweep(&home);
     let (stripped, is_raw) = match read(&args.file)? {
         Recording::Raw(capture) => (wield_builder::strip(capture, &examples)?, true),
@@ -37,7 +39,14 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
     }
     let mut wishes = Wishes::default();
     (wishes.id, wishes.instance, wishes.bound) = (args.id, args.instance, home.instances()?);
-    let built = wield_builder::build(&stripped, &examples, &wishes).inspect_err(|_| {
+    let built = match &registry {
+        Some(registry) => remote::build(&stripped, &examples, &wishes, |order| {
+            let answer = registry.call(Method::POST, "/v1/build", Some(order))?;
+            Ok(answer["draft"].to_string().into_bytes())
+        }),
+        None => wield_builder::build(&stripped, &examples, &wishes),
+    };
+    let built = built.inspect_err(|_| {
         // So that other examples can be tried on the saved trace.
         if is_raw && trace_file.is_some() {
             traces::store_side(&home, &stripped).ok();
@@ -54,6 +63,19 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
             in_window(&stripped, is_raw, task, args.instance).await
         }
     }
+}
+
+fn registry(home: &Home, name: &str) -> Result<Remote, Failure> {
+    let registry = Remote::of(home, named(&home.sources()?, name)?, "wield build")?;
+    if !registry.has_key() {
+        let message = format!(
+            "A registry drafts only for an API key with the scope registry:build, and the source \
+             {name} has none. Give one with `wield source add URL --api-key`, or in {}.",
+            env::API_KEY
+        );
+        return Err(Failure::new(ErrorCode::RegistryError, message));
+    }
+    Ok(registry)
 }
 
 /// The bridge builds again if the person changes fields, so it reads the recording from the home.

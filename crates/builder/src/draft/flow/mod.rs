@@ -6,6 +6,7 @@ mod values;
 use std::collections::{BTreeSet, HashMap};
 
 use super::effect::{self, Effect};
+use crate::fuel;
 use crate::names::{self, QUERY_WORDS};
 use crate::trace::{Body, Node, Part, Place, Request, Sighting, Slot, Tag, Trace};
 pub(super) use tokens::Token;
@@ -98,7 +99,9 @@ impl<'a> Flow<'a> {
             self.first_sent.entry(&slot.node.tag).or_insert(at);
         }
         for sighting in request.answer.sightings.iter().rev().filter(|_| self::is_ok(request)) {
-            self.sightings.entry(&sighting.tag).or_default().insert(0, (at, sighting));
+            let known = self.sightings.entry(&sighting.tag).or_default();
+            fuel::spend(known.len() / 8);
+            known.insert(0, (at, sighting));
         }
     }
 
@@ -125,6 +128,7 @@ impl<'a> Flow<'a> {
     }
 
     pub fn source_of(&self, at: usize, node: &Node) -> Option<Source<'a>> {
+        fuel::spend(self.sources[at].len() / 4);
         self.sources[at].iter().find(|source| std::ptr::eq(source.node, node)).copied()
     }
 
@@ -134,7 +138,7 @@ impl<'a> Flow<'a> {
         tag: &Tag,
     ) -> impl Iterator<Item = (usize, &'a Sighting)> + use<'a, '_> {
         let all = self.sightings.get(tag).into_iter().flatten().copied();
-        all.filter(move |(answer, _)| *answer < at)
+        all.inspect(|_| fuel::spend(20)).filter(move |(answer, _)| *answer < at)
     }
 
     pub fn start_of(&self, answer: usize) -> usize {
