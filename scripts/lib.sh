@@ -40,6 +40,9 @@ has_browser() {
   return 1
 }
 
+# Debian keeps the server's programs off the PATH.
+has_postgres() { has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; }
+
 # package_for MANAGER COMMAND
 package_for() {
   case $1:$2 in
@@ -48,6 +51,8 @@ package_for() {
   brew:node | brew:npm) echo node ;;
   *:node) echo nodejs ;;
   dnf:shellcheck) echo ShellCheck ;;
+  dnf:initdb) echo postgresql-server ;;
+  *:initdb) echo postgresql ;;
   *) echo "$2" ;;
   esac
 }
@@ -57,7 +62,11 @@ package_for() {
 need() {
   local command manager missing=() packages=() install
   for command; do
-    if [[ $command == chromium ]]; then has_browser; else has "$command"; fi || missing+=("$command")
+    case $command in
+    chromium) has_browser ;;
+    initdb) has_postgres ;;
+    *) has "$command" ;;
+    esac || missing+=("$command")
   done
   ((${#missing[@]} > 0)) || return 0
   say "Missing: ${missing[*]}"

@@ -22,6 +22,10 @@ pub const PROXY: [&str; 6] =
 pub const NO_PROXY: [&str; 2] = ["NO_PROXY", "no_proxy"];
 /// They name certificate authorities in place of the system's. The TLS library reads them.
 pub const AUTHORITIES: [&str; 2] = ["SSL_CERT_FILE", "SSL_CERT_DIR"];
+/// In place of `--data`, for `wield registry`.
+pub const REGISTRY_DATA: &str = "WIELD_REGISTRY_DATA";
+/// In place of `--database`, which would show a password to the computer's other users.
+pub const REGISTRY_DATABASE: &str = "WIELD_REGISTRY_DATABASE";
 
 /// `None` if the variable is unset or blank.
 pub fn text(name: &str) -> Option<String> {

@@ -22,6 +22,11 @@ impl Instance {
     /// The instance that a run uses when it names none.
     pub const DEFAULT_NAME: &str = "default";
 
+    pub fn is_name(text: &str) -> bool {
+        (1..=60).contains(&text.len())
+            && text.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+    }
+
     /// Reads a base URL as a person pastes it. Gives it in its stored form, with its origin.
     pub fn parse_url(text: &str) -> Result<(String, Origin), String> {
         let example = "such as https://git.example.org";

@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use wield_recipe::{ErrorCode, Failure, Instance, Origin, RecipeId, SiteId};
 
 use crate::commands::dev::DevCommand;
+use crate::commands::registry::RegistryArgs;
 use crate::commands::repair::RepairArgs;
 use crate::report::Report;
 
@@ -98,6 +99,8 @@ pub enum Command {
     /// Print the recipe format as a JSON Schema, for an editor
     #[command(after_help = "Example: wield schema > recipe.schema.json")]
     Schema,
+    /// Run a registry of your own
+    Registry(RegistryArgs),
     /// Serve MCP on standard input and output, for an AI app
     Mcp,
     /// Show the browser connection, trusted keys, recipes and bound sites

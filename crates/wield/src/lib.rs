@@ -18,6 +18,7 @@ mod teach;
 
 use std::process::ExitCode;
 
+use tokio::runtime::Builder;
 use wield_recipe::{ErrorCode, Failure};
 
 use report::Report;
@@ -31,8 +32,11 @@ pub fn main() -> ExitCode {
         Err(exit) => return exit,
     };
     let as_json = cli.wants_json();
-    // One thread: the work is waiting, and a hop between threads would cost more than it saves.
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let mut runtime = match &cli.command {
+        cli::Command::Registry(args) if args.serves() => Builder::new_multi_thread(),
+        // One thread: the work is waiting, and a hop between threads would cost more than it saves.
+        _ => Builder::new_current_thread(),
+    };
     let outcome = match runtime.enable_all().thread_stack_size(MAIN_STACK_BYTES).build() {
         Ok(runtime) => {
             let outcome = runtime.block_on(commands::dispatch(cli));

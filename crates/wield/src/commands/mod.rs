@@ -11,6 +11,7 @@ mod new;
 mod own;
 mod pin;
 mod record;
+pub mod registry;
 pub mod repair;
 mod run;
 mod setup;
@@ -47,6 +48,7 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Lint { paths, strict } => Ok(lint::lint(&paths, strict)),
         Command::Dev(command) => dev::dev(command, as_json).await,
         Command::Schema => Ok(schema()),
+        Command::Registry(args) => Box::pin(registry::registry(args, as_json)).await,
         Command::Mcp => mcp::serve().await.map(|()| Report::silent()),
         Command::Status => status::status().await,
         Command::Log { limit } => log(limit),

@@ -1,0 +1,96 @@
+//! Which sites people would like a recipe for. Of an address only the host is kept, since the rest
+//! may be private.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use wield_trust::Scope;
+
+use crate::error::short_text;
+use crate::organisations::host_of;
+use crate::{Actor, ErrorKind, Registry, Result, Time};
+
+const MOST_TASK_CHARACTERS: usize = 300;
+/// Of a scope. Anyone can send a request, so there has to be an end.
+const MOST_KEPT: i64 = 50_000;
+const MOST_LISTED_SITES: u32 = 200;
+const MOST_LISTED_TASKS: u32 = 1000;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SiteRequest {
+    pub url: String,
+    #[serde(default)]
+    pub task: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct WantedSite {
+    pub site: String,
+    pub count: i64,
+    pub latest: Time,
+    /// Strangers' words, so the public is not shown them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<WantedTask>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct WantedTask {
+    #[serde(skip_serializing)]
+    site: String,
+    pub task: String,
+    pub count: i64,
+}
+
+impl Registry {
+    /// Gives the site, and how often it has been asked for in `scope`.
+    pub(crate) async fn request_site(
+        &self,
+        actor: &Actor,
+        scope: &Scope,
+        SiteRequest { url, task }: &SiteRequest,
+    ) -> Result<(String, i64)> {
+        let message = "url: give the site's address, such as https://wiki.example.org.";
+        let site = host_of(url.trim()).ok_or_else(|| ErrorKind::BadRequest.because(message))?;
+        let task = task.split_whitespace().collect::<Vec<_>>().join(" ");
+        let task = short_text("task", &task, MOST_TASK_CHARACTERS)?;
+        let mut change = self.change(actor).await?;
+        let sql = "INSERT INTO site_requests VALUES ($1, $2, $3, 1, $4)
+            ON CONFLICT (scope, site, task) DO UPDATE SET count = site_requests.count + 1, latest = $4";
+        let values = json!([scope, site, task, change.now.0]);
+        change.run(sql, values).await?;
+        let kept = "SELECT COUNT(*) FROM site_requests WHERE scope = $1";
+        if change.number(kept, json!([scope])).await? > Some(MOST_KEPT) {
+            let message = "This registry holds all the requests that it can. Tell its operator.";
+            return Err(ErrorKind::Conflict.because(message));
+        }
+        let sql = "SELECT CAST(SUM(count) AS BIGINT) FROM site_requests
+            WHERE scope = $1 AND site = $2";
+        let count = change.number(sql, json!([scope, site])).await?.unwrap_or(1);
+        change.audit(scope, "site.request", &site, "").await?;
+        change.commit().await.map(|()| (site, count))
+    }
+
+    /// The most wanted first.
+    pub(crate) async fn wanted_sites(
+        &self,
+        scope: &Scope,
+        with_tasks: bool,
+    ) -> Result<Vec<WantedSite>> {
+        let mut connection = self.database.connection().await?;
+        let sql = "SELECT site, CAST(SUM(count) AS BIGINT) AS count, MAX(latest) AS latest
+            FROM site_requests WHERE scope = $1 GROUP BY site ORDER BY 2 DESC, 3 DESC LIMIT $2";
+        let mut sites: Vec<WantedSite> =
+            connection.all(sql, json!([scope, MOST_LISTED_SITES])).await?;
+        if with_tasks {
+            let sql = "SELECT site, task, count FROM site_requests WHERE scope = $1 AND task <> ''
+                ORDER BY count DESC, latest DESC LIMIT $2";
+            for task in connection.all::<WantedTask>(sql, json!([scope, MOST_LISTED_TASKS])).await?
+            {
+                if let Some(site) = sites.iter_mut().find(|wanted| wanted.site == task.site) {
+                    site.tasks.push(task);
+                }
+            }
+        }
+        Ok(sites)
+    }
+}

@@ -1,0 +1,267 @@
+//! The three gates before a public recipe is listed: automated checks, a maintainer's review, and
+//! a live run in a browser. Each is about exactly the bytes with one SHA-256.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use wield_recipe::format::Method;
+use wield_recipe::{InvalidRecipe, Origin, Problem, Recipe, RecipeId};
+use wield_trust::Scope;
+
+use crate::change::Change;
+use crate::database::{Connection, json_text};
+use crate::error::short_text;
+use crate::{Actor, Admission, Candidate, ErrorKind, Registry, Result, Time, keys};
+
+/// Lint only warns of these. Others are to trust a public recipe with each origin that it lists.
+const UNSAFE_RULES: [&str; 2] = ["unused_origin", "foreign_host"];
+const MOST_OPEN: i64 = 1000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Submission {
+    /// It cannot be guessed, and lets its holder read the submission.
+    pub id: String,
+    pub recipe: RecipeId,
+    pub version: u32,
+    pub sha256: String,
+    pub state: State,
+    pub submitted: Time,
+    pub submitter: String,
+    pub reviewed: Option<Time>,
+    pub reviewer: Option<String>,
+    /// The reviewer's.
+    pub note: String,
+    pub ran: Option<Time>,
+    pub runner: Option<String>,
+    #[serde(deserialize_with = "json_text")]
+    pub run: Option<LiveRun>,
+    /// Empty in a list.
+    #[serde(default, skip_serializing)]
+    pub body: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    InReview,
+    /// It waits for its live run.
+    Approved,
+    Listed,
+    Rejected,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Review {
+    pub sha256: String,
+    pub decision: Decision,
+    #[serde(default)]
+    pub note: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Decision {
+    Approve,
+    Reject,
+}
+
+/// It has no place for a param or for anything that the site answered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LiveRun {
+    pub sha256: String,
+    pub browser: String,
+    pub requests: Vec<RanRequest>,
+    pub checks: Vec<RanCheck>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RanRequest {
+    pub step: String,
+    pub method: Method,
+    /// None for an instance recipe, where it would be the runner's own address.
+    #[serde(default)]
+    pub origin: Option<Origin>,
+    pub status: u16,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RanCheck {
+    pub expression: String,
+    pub passed: bool,
+}
+
+impl Registry {
+    /// The first gate. Bytes that were submitted before give that submission, as it stands.
+    pub(crate) async fn submit(
+        &self,
+        actor: &Actor,
+        candidate: &Candidate,
+        linted: &[Problem],
+    ) -> Result<Submission> {
+        let is_unsafe = |problem: &&Problem| UNSAFE_RULES.contains(&problem.rule);
+        let problems: Vec<Problem> = linted.iter().filter(is_unsafe).cloned().collect();
+        if !problems.is_empty() {
+            let message = format!("The recipe cannot be public: {}.", InvalidRecipe { problems });
+            return Err(ErrorKind::RecipeInvalid.because(message));
+        }
+        let Candidate { recipe, body, sha256 } = candidate;
+        let mut change = self.change(actor).await?;
+        let is_new = change.is_new_version(&Scope::Public, candidate).await?;
+        if let Some(earlier) = change.submission_of(sha256).await? {
+            return Ok(earlier);
+        }
+        if !is_new {
+            let message = format!("Version {} of {} is listed already.", recipe.version, recipe.id);
+            return Err(ErrorKind::Conflict.because(message));
+        }
+        let open = "SELECT COUNT(*) FROM submissions WHERE state IN ('in_review', 'approved')";
+        if change.number(open, json!([])).await? >= Some(MOST_OPEN) {
+            let message =
+                "The review queue is full. Try again when the maintainers have caught up.";
+            return Err(ErrorKind::Conflict.because(message));
+        }
+        let id = keys::random::<12>()?;
+        let sql = "INSERT INTO submissions (id, recipe, version, sha256, state, submitted,
+            submitter, note, body) VALUES ($1, $2, $3, $4, 'in_review', $5, $6, '', $7)";
+        let values =
+            json!([id, recipe.id, recipe.version, sha256, change.now.0, change.actor, body]);
+        change.run(sql, values).await?;
+        finish(change, &id, "submission.create").await
+    }
+
+    /// The second gate. An approval can be taken back until the recipe is listed.
+    pub(crate) async fn review(
+        &self,
+        actor: &Actor,
+        id: &str,
+        review: Review,
+    ) -> Result<Submission> {
+        let note = short_text("note", &review.note, 2000)?;
+        let (state, action) = match review.decision {
+            Decision::Approve => (State::Approved, "submission.approve"),
+            Decision::Reject if note.is_empty() => {
+                return Err(ErrorKind::BadRequest.because("note: tell the publisher why."));
+            }
+            Decision::Reject => (State::Rejected, "submission.reject"),
+        };
+        let mut change = self.change(actor).await?;
+        let submission = change.submission_with(id, &review.sha256).await?;
+        if submission.state == State::Listed {
+            let message = "It is listed already. To take it back, revoke it.";
+            return Err(ErrorKind::Conflict.because(message));
+        }
+        if state == State::Approved {
+            let (candidate, _) = Candidate::examine(submission.body.into()).await?;
+            change.is_new_version(&Scope::Public, &candidate).await?;
+        }
+        let sql = "UPDATE submissions SET state = $1, reviewed = $2, reviewer = $3, note = $4
+            WHERE id = $5";
+        let values = json!([state, change.now.0, change.actor, note, id]);
+        change.run(sql, values).await?;
+        finish(change, id, action).await
+    }
+
+    /// The third gate, after which the recipe is listed.
+    pub(crate) async fn record_run(
+        &self,
+        actor: &Actor,
+        id: &str,
+        mut run: LiveRun,
+    ) -> Result<Submission> {
+        let mut change = self.change(actor).await?;
+        let submission = change.submission_with(id, &run.sha256).await?;
+        match submission.state {
+            State::Approved => {}
+            State::Listed => return Ok(submission),
+            State::InReview | State::Rejected => {
+                let message = "No maintainer has approved it, and the review comes before the run.";
+                return Err(ErrorKind::Conflict.because(message));
+            }
+        }
+        let (candidate, _) = Candidate::examine(submission.body.into()).await?;
+        run.check_against(&candidate.recipe)?;
+        change.add_version(&Scope::Public, &candidate, Admission::Reviewed).await?;
+        let sql = "UPDATE submissions SET state = 'listed', ran = $1, runner = $2, run = $3
+            WHERE id = $4";
+        let values = json!([change.now.0, change.actor, run, id]);
+        change.run(sql, values).await?;
+        finish(change, id, "submission.run").await
+    }
+
+    /// Oldest first, without their bodies.
+    pub(crate) async fn open_submissions(&self) -> Result<Vec<Submission>> {
+        let sql = "SELECT id, recipe, version, sha256, state, submitted, submitter, reviewed,
+            reviewer, note, ran, runner, run FROM submissions
+            WHERE state IN ('in_review', 'approved') ORDER BY submitted";
+        self.database.connection().await?.all(sql, json!([])).await
+    }
+
+    pub(crate) async fn submission(&self, id: &str) -> Result<Submission> {
+        self.database.connection().await?.submission(id).await
+    }
+}
+
+async fn finish(mut change: Change, id: &str, action: &str) -> Result<Submission> {
+    let submission = change.submission(id).await?;
+    let Submission { recipe, version, sha256, note, .. } = &submission;
+    let (subject, detail) = (format!("{recipe}/{version}"), format!("sha256 {sha256} {note}"));
+    change.audit(&Scope::Public, action, &subject, detail.trim_end()).await?;
+    change.commit().await.map(|()| submission)
+}
+
+impl Connection {
+    pub async fn submission_of(&mut self, sha256: &str) -> Result<Option<Submission>> {
+        self.first("SELECT * FROM submissions WHERE sha256 = $1", json!([sha256])).await
+    }
+
+    async fn submission(&mut self, id: &str) -> Result<Submission> {
+        let found = self.first("SELECT * FROM submissions WHERE id = $1", json!([id])).await?;
+        let message = "There is no such submission. Its id is in the answer of `wield publish`.";
+        found.ok_or_else(|| ErrorKind::NotFound.because(message))
+    }
+
+    async fn submission_with(&mut self, id: &str, sha256: &str) -> Result<Submission> {
+        let submission = self.submission(id).await?;
+        if submission.sha256 != sha256 {
+            let message = "sha256: is not that of the submitted bytes. Fetch the submission again.";
+            return Err(ErrorKind::Conflict.because(message));
+        }
+        Ok(submission)
+    }
+}
+
+impl LiveRun {
+    fn check_against(&mut self, recipe: &Recipe) -> Result<()> {
+        let refuse = |cause: &str| {
+            let message = format!("{cause}. Record the run with `wield review run`.");
+            Err(ErrorKind::BadRequest.because(message))
+        };
+        if short_text("browser", &self.browser, 200)?.is_empty() {
+            return refuse("browser: is empty");
+        }
+        if self.requests.is_empty() {
+            return refuse("requests: the run sent none");
+        }
+        for RanRequest { step, origin, .. } in &mut self.requests {
+            if !recipe.steps.iter().any(|known| known.id == *step) {
+                return refuse("requests: one is of no step of the recipe");
+            }
+            if recipe.site.instance {
+                *origin = None;
+            } else if !origin.as_ref().is_some_and(|origin| recipe.site.origins.contains(origin)) {
+                return refuse("requests: one went to no origin of the recipe");
+            }
+        }
+        let ran = self.checks.iter().map(|check| check.expression.as_str());
+        if !ran.eq(recipe.verify.checks.iter().map(|check| check.as_str())) {
+            return refuse("checks: are not those of the recipe");
+        }
+        if !self.checks.iter().all(|check| check.passed) {
+            return refuse("checks: one has failed");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,219 @@
+//! Published versions. One is added once, never changes, and can be revoked.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use wield_recipe::format::Effect;
+use wield_recipe::{InvalidRecipe, Problem, Recipe, RecipeId};
+use wield_trust::{IndexEntry, PinnedVersion, Scope, sha256};
+
+use crate::change::Change;
+use crate::database::{Connection, json_text};
+use crate::error::short_text;
+use crate::{Actor, ErrorKind, Registry, Result, Time};
+
+/// How many recipes one statement reads, which bounds the memory that a large index takes.
+const PAGE: usize = 500;
+
+/// A valid recipe that is not listed yet.
+pub struct Candidate {
+    pub recipe: Recipe,
+    pub body: String,
+    pub sha256: String,
+}
+
+/// How a version came to be listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Admission {
+    /// Through the three gates.
+    Reviewed,
+    BuiltIn,
+    /// By the operator.
+    Imported,
+    /// By a member of its organisation.
+    Published,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Health {
+    Unchecked,
+    Ok,
+    Unknown,
+    Degraded,
+}
+
+impl Candidate {
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let invalid = |invalid: InvalidRecipe| {
+            ErrorKind::RecipeInvalid.because(format!("The recipe is not valid: {invalid}."))
+        };
+        let body = Recipe::decode(bytes).map_err(invalid)?;
+        Ok(Self { recipe: Recipe::parse(&body).map_err(invalid)?, sha256: sha256(&body), body })
+    }
+
+    /// With lint's warnings and notes. It runs on another thread, as a hostile recipe takes time.
+    pub(crate) async fn examine(bytes: Vec<u8>) -> Result<(Self, Vec<Problem>)> {
+        let examine = move || {
+            let candidate = Self::read(&bytes)?;
+            let problems = Recipe::lint(&candidate.body);
+            Ok((candidate, problems))
+        };
+        tokio::task::spawn_blocking(examine).await?
+    }
+
+    fn name(&self) -> String {
+        format!("{}/{}", self.recipe.id, self.recipe.version)
+    }
+}
+
+impl Registry {
+    /// All of them or none. Gives how many were new.
+    pub async fn publish(
+        &self,
+        actor: &Actor,
+        scope: &Scope,
+        admission: Admission,
+        candidates: impl IntoIterator<Item = Result<Candidate>>,
+    ) -> Result<usize> {
+        let (mut change, mut added) = (self.change(actor).await?, 0);
+        for candidate in candidates {
+            added += usize::from(change.add_version(scope, &candidate?, admission).await?);
+        }
+        change.commit().await.map(|()| added)
+    }
+
+    /// One version, or all. Gives those that were still in force.
+    pub async fn revoke(
+        &self,
+        actor: &Actor,
+        (scope, id, version): (&Scope, &RecipeId, Option<u32>),
+        reason: &str,
+    ) -> Result<Vec<u32>> {
+        #[derive(Deserialize)]
+        struct Row {
+            version: u32,
+            revoked: Option<Time>,
+        }
+        let reason = short_text("reason", reason, 500)?;
+        let mut change = self.change(actor).await?;
+        let sql = "SELECT version, revoked FROM versions WHERE scope = $1 AND id = $2
+            ORDER BY version";
+        let mut rows: Vec<Row> = change.all(sql, json!([scope, id])).await?;
+        rows.retain(|row| version.is_none_or(|version| row.version == version));
+        if rows.is_empty() {
+            return Err(no_such_recipe(id, version));
+        }
+        rows.retain(|row| row.revoked.is_none());
+        for Row { version, .. } in &rows {
+            let sql = "UPDATE versions SET revoked = $1, revoked_because = $2
+                WHERE scope = $3 AND id = $4 AND version = $5";
+            let values = json!([change.now.0, reason, scope, id, version]);
+            change.run(sql, values).await?;
+            change.audit(scope, "recipe.revoke", &format!("{id}/{version}"), reason).await?;
+            change.reissue(scope);
+        }
+        change.commit().await.map(|()| rows.iter().map(|row| row.version).collect())
+    }
+}
+
+/// The same whether or not an organisation has it.
+pub(crate) fn no_such_recipe(id: &RecipeId, version: Option<u32>) -> crate::Error {
+    let version = version.map(|version| format!(" in version {version}")).unwrap_or_default();
+    ErrorKind::NotFound.because(format!("There is no recipe {id}{version}. See /v1/index."))
+}
+
+impl Change {
+    /// Says whether it is new.
+    pub async fn add_version(
+        &mut self,
+        scope: &Scope,
+        candidate: &Candidate,
+        admission: Admission,
+    ) -> Result<bool> {
+        if !self.is_new_version(scope, candidate).await? {
+            return Ok(false);
+        }
+        let Candidate { recipe, body, sha256 } = candidate;
+        let is_checkable = *scope == Scope::Public
+            && recipe.effect == Effect::Read
+            && !recipe.requires_login
+            && !recipe.site.instance;
+        let sql = "INSERT INTO versions (scope, id, version, sha256, admission, published,
+            is_checkable, health, entry, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+        let (id, version, now) = (&recipe.id, recipe.version, self.now.0);
+        let (health, entry) = (Health::Unchecked, IndexEntry::describe(recipe, body));
+        let values =
+            json!([scope, id, version, sha256, admission, now, is_checkable, health, entry, body]);
+        self.run(sql, values).await?;
+        let detail = format!("{}, sha256 {sha256}", json!(admission).as_str().unwrap_or_default());
+        self.audit(scope, "recipe.publish", &candidate.name(), &detail).await?;
+        self.reissue(scope);
+        Ok(true)
+    }
+
+    /// False if these very bytes are listed, and an error if they never can be.
+    pub async fn is_new_version(&mut self, scope: &Scope, candidate: &Candidate) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Row {
+            version: u32,
+            sha256: String,
+            revoked: Option<Time>,
+        }
+        let (id, version) = (&candidate.recipe.id, candidate.recipe.version.get());
+        let sql = "SELECT version, sha256, revoked FROM versions
+            WHERE scope = $1 AND id = $2 AND version >= $3 ORDER BY version";
+        let rows: Vec<Row> = self.all(sql, json!([scope, id, version])).await?;
+        let (Some(first), Some(last)) = (rows.first(), rows.last()) else { return Ok(true) };
+        let cause = match first {
+            Row { version: found, .. } if *found != version => "is older than the latest",
+            Row { revoked: Some(_), .. } => "was revoked, and its number is not used again",
+            Row { sha256, .. } if *sha256 == candidate.sha256 => return Ok(false),
+            _ => "is published with other bytes, and a published version never changes",
+        };
+        Err(ErrorKind::Conflict.because(format!(
+            "Version {version} of {id} {cause}. Set \"version\" to {}.",
+            u64::from(last.version) + 1
+        )))
+    }
+}
+
+/// Of each recipe the latest version that is not revoked, by id. For a snapshot.
+pub(crate) async fn index_entries(
+    connection: &mut Connection,
+    scope: &Scope,
+) -> Result<Vec<IndexEntry>> {
+    #[derive(Deserialize)]
+    struct Row {
+        health: Health,
+        #[serde(deserialize_with = "json_text")]
+        entry: IndexEntry,
+    }
+    let sql = "SELECT health, entry FROM versions WHERE scope = $1 AND (id, version) > ($2, $3)
+        AND revoked IS NULL ORDER BY id, version LIMIT $4";
+    // The two databases sort text differently.
+    let mut latest: BTreeMap<RecipeId, IndexEntry> = BTreeMap::new();
+    let mut after = (String::new(), 0);
+    loop {
+        let rows: Vec<Row> = connection.all(sql, json!([scope, after.0, after.1, PAGE])).await?;
+        let Some(Row { entry, .. }) = rows.last() else {
+            return Ok(latest.into_values().collect());
+        };
+        after = (entry.id.to_string(), entry.version);
+        for Row { health, mut entry } in rows {
+            entry.degraded = health == Health::Degraded;
+            let earlier = latest.remove(&entry.id).filter(|_| entry.effect == Effect::Read);
+            entry.last_good = earlier.and_then(last_good_after);
+            latest.insert(entry.id.clone(), entry);
+        }
+    }
+}
+
+/// What the version that follows `earlier` falls back to.
+fn last_good_after(earlier: IndexEntry) -> Option<PinnedVersion> {
+    let IndexEntry { version, sha256, effect, degraded, last_good, .. } = earlier;
+    let is_good = effect == Effect::Read && !degraded;
+    if is_good { Some(PinnedVersion { version, sha256 }) } else { last_good }
+}

@@ -1,0 +1,108 @@
+//! `wield registry`: what an operator does. Each command opens the database itself, so it needs no
+//! key, and works whether or not a server runs.
+
+mod access;
+mod recipes;
+mod serve;
+mod upkeep;
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use serde_json::Value;
+use wield_home::env;
+use wield_recipe::Failure;
+use wield_registry::{Place, Registry};
+
+use crate::cli::usage;
+use crate::render::terminal;
+use crate::report::Report;
+
+#[derive(Debug, Args)]
+pub struct RegistryArgs {
+    /// The folder of the root key and the SQLite database [default: WIELD_REGISTRY_DATA]
+    #[arg(long, global = true, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Use PostgreSQL [default: WIELD_REGISTRY_DATABASE]
+    #[arg(long, global = true, value_name = "URL")]
+    database: Option<String>,
+    #[command(subcommand)]
+    command: RegistryCommand,
+}
+
+#[derive(Debug, Subcommand)]
+enum RegistryCommand {
+    /// Start a registry, and make its keys and its database on first use
+    #[command(after_help = "Example: wield registry serve --data registry --listen 127.0.0.1:8740")]
+    Serve(serve::ServeArgs),
+    #[command(flatten)]
+    Opened(OpenedCommand),
+}
+
+/// Those that need a registry which exists.
+#[derive(Debug, Subcommand)]
+enum OpenedCommand {
+    /// Add and list organisations
+    #[command(subcommand)]
+    Org(access::OrgCommand),
+    /// Create, list and revoke API keys
+    #[command(subcommand)]
+    ApiKey(access::ApiKeyCommand),
+    /// Set what an organisation binds and forbids for its members
+    #[command(subcommand)]
+    Policy(access::PolicyCommand),
+    /// List recipes without the gates. Their pages say so
+    Import(recipes::ImportArgs),
+    /// Take a recipe back, so that clients refuse it
+    Revoke(recipes::RevokeArgs),
+    /// Write the public part as static files, for any web host
+    Export(recipes::ExportArgs),
+    /// Replace the working key. Clients follow by themselves
+    Rotate(upkeep::RotateArgs),
+    /// Print the root key's fingerprint, for people to compare with what `wield source add` shows
+    Fingerprint,
+    /// Show who changed what, newest first
+    Audit(upkeep::AuditArgs),
+}
+
+impl RegistryArgs {
+    pub fn serves(&self) -> bool {
+        matches!(self.command, RegistryCommand::Serve(_))
+    }
+}
+
+pub async fn registry(args: RegistryArgs, as_json: bool) -> Result<Report, Failure> {
+    let data = args.data.or_else(|| env::path(env::REGISTRY_DATA)).ok_or_else(|| {
+        usage(format!("Name the registry's folder with --data DIR, or {}.", env::REGISTRY_DATA))
+    })?;
+    let database_url = args.database.or_else(|| std::env::var(env::REGISTRY_DATABASE).ok());
+    let place = Place { data, database_url: database_url.filter(|url| !url.is_empty()) };
+    match args.command {
+        RegistryCommand::Serve(args) => serve::serve(place, args, as_json).await,
+        RegistryCommand::Opened(command) => {
+            let registry = Registry::open(place).await?;
+            let outcome = with_registry(&registry, command).await;
+            registry.close().await;
+            outcome
+        }
+    }
+}
+
+async fn with_registry(registry: &Registry, command: OpenedCommand) -> Result<Report, Failure> {
+    match command {
+        OpenedCommand::Org(command) => access::org(registry, command).await,
+        OpenedCommand::ApiKey(command) => access::api_key(registry, command).await,
+        OpenedCommand::Policy(command) => access::policy(registry, command).await,
+        OpenedCommand::Import(args) => recipes::import(registry, args).await,
+        OpenedCommand::Revoke(args) => recipes::revoke(registry, args).await,
+        OpenedCommand::Export(args) => recipes::export(registry, args).await,
+        OpenedCommand::Rotate(args) => upkeep::rotate(registry, args).await,
+        OpenedCommand::Fingerprint => upkeep::fingerprint(registry).await,
+        OpenedCommand::Audit(args) => upkeep::audit(registry, args).await,
+    }
+}
+
+/// `lines` may quote anything, and are made safe here.
+fn done(json: Value, lines: &[String]) -> Result<Report, Failure> {
+    Ok(Report::new(json, lines.iter().map(|line| terminal::line(line) + "\n").collect()))
+}
