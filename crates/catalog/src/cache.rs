@@ -1,12 +1,13 @@
 //! The signed recipes on disk, laid out as a registry serves them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use wield_home::files::{self, Stamp};
 use wield_home::{Home, HomeLock, read_signed, signed_stamp, write_signed};
+use wield_recipe::format::Pacing;
 use wield_recipe::{ErrorCode, Failure, Recipe, RecipeId};
 use wield_trust::{Context, Distrust, Index, IndexEntry, Keyring, Scope, SigningKey, sha256};
 
@@ -88,11 +89,17 @@ fn parse(name: &str, body: &str) -> Result<Recipe, Failure> {
     })
 }
 
+fn find<'a>(sorted: &'a [IndexEntry], id: &str) -> Option<&'a IndexEntry> {
+    sorted.binary_search_by(|entry| entry.id.as_str().cmp(id)).ok().map(|place| &sorted[place])
+}
+
 pub(crate) struct Cache {
     home: Home,
     keyring: Keyring,
     stamp: [Stamp; 2],
+    /// Sorted by id.
     index: Result<Index, Distrust>,
+    strict_sites: HashSet<String>,
     /// The own recipes that the index leaves out, since they are not as they were signed.
     refused: Vec<(RecipeId, FileProblem)>,
     /// By hash. It saves parsing again, never checking again.
@@ -106,6 +113,7 @@ impl Cache {
             keyring: Keyring(vec![key.trusted_for(vec![Scope::Local])]),
             stamp: Default::default(),
             index: Err(Distrust::Malformed),
+            strict_sites: HashSet::new(),
             refused: Vec::new(),
             parsed: HashMap::new(),
         }
@@ -123,13 +131,15 @@ impl Cache {
             std::thread::sleep(WRITING_TIME);
             self.index = self.read_index();
         }
+        let strict = self.entries().iter().filter(|entry| entry.pacing == Pacing::Strict);
+        self.strict_sites = strict.map(|entry| entry.id.site().to_owned()).collect();
         self.refused = self.refused_own();
         self.parsed.clear();
         true
     }
 
     fn refused_own(&self) -> Vec<(RecipeId, FileProblem)> {
-        let is_listed = |id: &RecipeId| self.entries().iter().any(|entry| entry.id == *id);
+        let is_listed = |id: &RecipeId| self.entry(id.as_str()).is_some();
         if own::latest(&self.home).keys().all(is_listed) {
             return Vec::new();
         }
@@ -143,11 +153,29 @@ impl Cache {
 
     fn read_index(&self) -> Result<Index, Distrust> {
         let signed = read_signed(&self.home.local_index());
-        Index::read(&self.keyring.verify(&signed, Context::Index, &Scope::Local)?)
+        let mut index =
+            Index::read(&self.keyring.verify(&signed, Context::Index, &Scope::Local)?)?;
+        index.recipes.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(index)
     }
 
     pub fn entries(&self) -> &[IndexEntry] {
         self.index.as_ref().map_or(&[], |index| &index.recipes)
+    }
+
+    pub fn entry(&self, id: &str) -> Option<&IndexEntry> {
+        find(self.entries(), id)
+    }
+
+    /// Whether `id` is, or for all that is known may be, a recipe of the person's own.
+    pub fn may_be_own(&self, id: &RecipeId) -> bool {
+        self.index.is_err()
+            || self.entry(id.as_str()).is_some_and(|entry| entry.own)
+            || self.refused.iter().any(|(own, _)| own == id)
+    }
+
+    pub fn is_strict(&self, site: &str) -> bool {
+        self.strict_sites.contains(site)
     }
 
     pub fn index_problem(&self) -> Option<FileProblem> {
@@ -164,7 +192,7 @@ impl Cache {
         };
         let index =
             self.index.as_ref().map_err(|why| refuse("The index of recipes", why, RESTORE))?;
-        let Some(entry) = index.recipes.iter().find(|entry| entry.id.as_str() == id) else {
+        let Some(entry) = find(&index.recipes, id) else {
             let refused = self.refused.iter().find(|(own, _)| own.as_str() == id);
             return refused.map_or(Ok(None), |(_, FileProblem { file, message })| {
                 Err(Failure::new(ErrorCode::RecipeUnsigned, format!("{file}: {message}")))
@@ -181,6 +209,12 @@ impl Cache {
             None => Arc::new(parse(id, &signed.body)?),
         };
         self.parsed.insert(entry.sha256.clone(), Arc::clone(&recipe));
-        Ok(Some(LoadedRecipe { recipe, signed, unsigned_file: None, is_own: entry.own }))
+        Ok(Some(LoadedRecipe {
+            recipe,
+            signed,
+            unsigned_file: None,
+            is_own: entry.own,
+            provenance: None,
+        }))
     }
 }

@@ -78,6 +78,7 @@ impl Folder {
             signed: self.key.sign(Context::Recipe, Scope::Dev, body),
             unsigned_file: Some(path.to_owned()),
             is_own: false,
+            provenance: None,
         })
     }
 

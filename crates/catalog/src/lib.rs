@@ -1,7 +1,8 @@
 //! The recipes that this install can run, and the search over them.
 //!
-//! A [`Catalog`] joins the signed cache and the person's [`own`] recipes with the unsigned folder `WIELD_RECIPES_DIR`. It hands
-//! out a recipe only as a [`LoadedRecipe`], whose signature it has just checked.
+//! A [`Catalog`] joins the built-in recipes, the person's [`own`] and those of their sources with
+//! the unsigned folder `WIELD_RECIPES_DIR`. It hands out a recipe only as a [`LoadedRecipe`], whose
+//! signature it has just checked, and never uses the network. [`sync`] fills the sources' caches.
 
 mod cache;
 pub mod files;
@@ -9,29 +10,35 @@ mod folder;
 pub mod own;
 pub mod remote;
 mod search;
+mod sources;
+pub mod sync;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
-use wield_home::Home;
+use wield_home::{Holder, Home};
 use wield_recipe::format::Pacing;
 use wield_recipe::text::{did_you_mean, shorten};
-use wield_recipe::{ErrorCode, Failure, Recipe};
+use wield_recipe::{ErrorCode, Failure, Recipe, RecipeId};
 use wield_trust::{IndexEntry, Signed, SigningKey};
 
 pub use cache::{install_built_in, is_built_in_installed, relist};
 pub use search::{Found, Search};
+pub use sources::{Binding, CachedSource, Clash, PassedOver, Policies, Provenance};
 
 use crate::cache::Cache;
 use crate::folder::Folder;
+use crate::sources::Sources;
 
 pub struct Catalog {
     cache: Cache,
+    sources: Sources,
     folder: Option<Folder>,
     /// Built on the first search after a change.
     search: Option<Search>,
+    revision: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +50,15 @@ pub struct LoadedRecipe {
     pub unsigned_file: Option<PathBuf>,
     /// The person has confirmed it on this computer.
     pub is_own: bool,
+    /// If it comes from a source.
+    pub provenance: Option<Provenance>,
+}
+
+impl LoadedRecipe {
+    /// The name of the source that it comes from.
+    pub fn source(&self) -> Option<&str> {
+        self.provenance.as_ref().map(|provenance| provenance.source.as_str())
+    }
 }
 
 /// A file that cannot be used.
@@ -55,24 +71,31 @@ pub struct FileProblem {
 
 impl Catalog {
     pub fn new(home: Home, key: SigningKey, unsigned_dir: Option<PathBuf>) -> Self {
-        let cache = Cache::new(home, &key);
-        Self { cache, folder: unsigned_dir.map(|dir| Folder::new(dir, key)), search: None }
+        let (cache, sources) = (Cache::new(home.clone(), &key), Sources::new(home));
+        let folder = unsigned_dir.map(|dir| Folder::new(dir, key));
+        Self { cache, sources, folder, search: None, revision: 0 }
     }
 
     /// Takes in whatever changed on disk. The other methods answer from what this last saw.
     pub fn refresh(&mut self) {
-        let cache_changed = self.cache.refresh();
-        if self.folder.as_mut().is_some_and(Folder::refresh) || cache_changed {
-            self.search = None;
+        let signed_changed = self.cache.refresh() | self.sources.refresh();
+        if self.folder.as_mut().is_some_and(Folder::refresh) || signed_changed {
+            (self.search, self.revision) = (None, self.revision + 1);
         }
     }
 
-    /// An unsigned recipe takes the place of a signed one with its id, so that it can be tried.
+    /// Grows whenever a refresh finds a change.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The recipe that runs under `id`: an unsigned one, so that it can be tried, or else the
+    /// person's own, or else the holder's. Of a degraded one, that is the last good version.
     pub fn load(&mut self, id: &str) -> Result<LoadedRecipe, Failure> {
         if let Some(loaded) = self.unsigned().find(|loaded| loaded.recipe.id.as_str() == id) {
             return Ok(loaded.clone());
         }
-        let signed = self.cache.load(id);
+        let signed = self.load_signed(id, None);
         match (signed, self.broken_file_of(id)) {
             (Ok(Some(loaded)), _) => Ok(loaded),
             (_, Some(FileProblem { file, message })) => Err(Failure::new(
@@ -84,43 +107,122 @@ impl Catalog {
         }
     }
 
+    /// The version that a source pins beside `loaded`, if there is one and it can be used.
+    pub fn load_other_version(&mut self, loaded: &LoadedRecipe) -> Option<LoadedRecipe> {
+        let Provenance { source, other_version, .. } = loaded.provenance.as_ref()?;
+        let other = self.load_signed(loaded.recipe.id.as_str(), Some((*other_version)?)).ok()??;
+        (other.source() == Some(source)).then_some(other)
+    }
+
+    fn load_signed(
+        &mut self,
+        id: &str,
+        version: Option<u32>,
+    ) -> Result<Option<LoadedRecipe>, Failure> {
+        self.sources.problem.clone().map_or(Ok(()), Err)?;
+        let held = id.parse().ok().and_then(|id| Some((self.holding_source(&id)?.clone(), id)));
+        match held {
+            Some((holder, id)) => self.sources.load(&holder, &id, version),
+            None => self.cache.load(id),
+        }
+    }
+
+    /// `None` if the id is this install's: an own recipe's, or a built-in one's.
+    fn holding_source(&self, id: &RecipeId) -> Option<&Holder> {
+        let is_built_in = self.cache.entry(id.as_str()).is_some();
+        self.sources.holder_of(id, is_built_in).filter(|_| !self.cache.may_be_own(id))
+    }
+
+    /// The current version of the signed recipe that has this id.
+    pub fn signed_version(&self, id: &RecipeId) -> Option<u32> {
+        match self.holding_source(id) {
+            None => self.cache.entry(id.as_str()).map(|entry| entry.version),
+            Some(holder) => {
+                self.sources.offers_of(id).find(|(by, _)| *by == holder).map(|(_, it)| it.version)
+            }
+        }
+    }
+
     /// An unsigned file that claims this id and cannot be used.
     pub fn broken_file_of(&self, id: &str) -> Option<FileProblem> {
         self.folder.as_ref()?.broken_file_of(id)
     }
 
     fn not_found(&self, id: &str) -> Failure {
-        let entries = self.entries();
-        let near = did_you_mean(id, entries.iter().map(|entry| entry.id.as_str()));
-        let message = format!(
-            "There is no recipe {:?}.{near} Search with find_recipe or `wield find`.",
-            shorten(id, 100)
-        );
+        const SEARCH: &str = "Search with find_recipe or `wield find`.";
+        let known = id.parse().ok().and_then(|id| Some((self.sources.holders.of(&id)?, id)));
+        let message = match known.map(|(holder, id)| (holder, self.clash_of(&id))) {
+            Some((_, Some(clash))) => clash.message,
+            Some((holder, None)) => {
+                format!("{id} was revoked: {holder} no longer lists it. Nothing was sent. {SEARCH}")
+            }
+            None => {
+                let near = did_you_mean(id, self.ids().map(RecipeId::as_str));
+                format!("There is no recipe {:?}.{near} {SEARCH}", shorten(id, 100))
+            }
+        };
         Failure::new(ErrorCode::RecipeNotFound, message)
     }
 
     pub fn find(&mut self, query: &str, limit: usize) -> Found {
-        let search = self.search.take().unwrap_or_else(|| Search::new(&self.entries()));
+        let search = self.search.take().unwrap_or_else(|| self.new_search());
         self.search.insert(search).find(query, limit)
     }
 
-    /// Every recipe, signed or not.
-    pub fn entries(&self) -> Vec<IndexEntry> {
-        let unsigned =
-            self.unsigned().map(|one| IndexEntry::describe(&one.recipe, &one.signed.body));
-        let mut seen = HashSet::new();
-        let all = unsigned.chain(self.signed().iter().cloned());
-        all.filter(|entry| seen.insert(entry.id.clone())).collect()
+    /// Over the recipe that runs under each id.
+    fn new_search(&self) -> Search {
+        let unsigned: Vec<_> = self
+            .unsigned()
+            .map(|one| IndexEntry::describe(&one.recipe, &one.signed.body))
+            .collect();
+        let taken: HashSet<&RecipeId> = unsigned.iter().map(|entry| &entry.id).collect();
+        let runs = |id: &RecipeId, by| !taken.contains(id) && self.holding_source(id) == by;
+        let local = self.signed().iter().filter(|entry| runs(&entry.id, None));
+        let mut search = Search::new(unsigned.iter().chain(local));
+        for cached in &self.sources.all {
+            for shelf in &cached.shelves {
+                let Ok(listing) = &shelf.listing else { continue };
+                cached.describe(listing, |entry| {
+                    if runs(&entry.id, Some(&shelf.holder)) {
+                        search.add(&entry);
+                    }
+                });
+            }
+        }
+        search
+    }
+
+    /// Of every recipe, signed or not. An id may come more than once.
+    pub fn ids(&self) -> impl Iterator<Item = &RecipeId> {
+        let unsigned = self.unsigned().map(|one| &one.recipe.id);
+        let offered = self.sources.offers().map(|(_, entry)| &entry.id);
+        unsigned.chain(self.signed().iter().map(|entry| &entry.id)).chain(offered)
     }
 
     /// That of the site's strictest recipe.
     pub fn pacing_of(&self, site: &str) -> Pacing {
-        let unsigned = self.unsigned().map(|one| (&one.recipe.id, one.recipe.site.pacing));
-        let mut all = unsigned.chain(self.signed().iter().map(|entry| (&entry.id, entry.pacing)));
-        let is_strict = all.any(|(id, pacing)| pacing == Pacing::Strict && id.site() == site);
-        if is_strict { Pacing::Strict } else { Pacing::Normal }
+        let is_strict = |one: &LoadedRecipe| {
+            one.recipe.site.pacing == Pacing::Strict && one.recipe.id.site() == site
+        };
+        if self.cache.is_strict(site)
+            || self.sources.is_strict(site)
+            || self.unsigned().any(is_strict)
+        {
+            return Pacing::Strict;
+        }
+        Pacing::Normal
     }
 
+    /// In the order in which they were added.
+    pub fn sources(&self) -> &[CachedSource] {
+        &self.sources.all
+    }
+
+    pub fn policies(&self) -> &Policies {
+        &self.sources.policies
+    }
+
+    /// Those that this install signed: the built-in ones and the person's own.
     pub fn signed(&self) -> &[IndexEntry] {
         self.cache.entries()
     }
@@ -140,7 +242,7 @@ impl Catalog {
             .collect()
     }
 
-    /// Checks every signed recipe as a run would, and gives the failures.
+    /// Checks each of [`Catalog::signed`] as a run would, and gives the failures.
     pub fn verify_signed(&mut self) -> Vec<Failure> {
         let ids: Vec<_> = self.signed().iter().map(|entry| entry.id.clone()).collect();
         ids.iter().filter_map(|id| self.cache.load(id.as_str()).err()).collect()

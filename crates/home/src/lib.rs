@@ -4,13 +4,16 @@
 //! at all, and is open to its owner alone. `docs/architecture.md` lists the files.
 
 mod access;
+pub mod bulk;
 pub mod env;
 pub mod files;
+mod holders;
 mod key;
 pub mod log;
 mod pins;
 mod sites;
 mod sources;
+mod sync_state;
 mod trust_file;
 mod under_way;
 
@@ -21,8 +24,10 @@ use wield_recipe::{ErrorCode, Failure};
 use wield_trust::Signed;
 
 pub use access::{Access, ApiKey};
+pub use holders::{Holder, Holders};
 pub use pins::Pin;
 pub use sources::{Source, SourceFiles};
+pub use sync_state::{SyncLock, SyncState, Validator, Validators};
 pub use trust_file::TrustFile;
 pub use under_way::UnderWay;
 

@@ -38,6 +38,16 @@ impl Home {
         self.save_trust_file(&file, lock).map(|()| file)
     }
 
+    /// Brings only its sources up to date, which needs no key. A damaged file is left to set-up.
+    pub fn renew_trusted_sources(&self, lock: &HomeLock) -> Result<(), Failure> {
+        let Ok((file, _)) = self.trust_file() else { return Ok(()) };
+        let sources = self.sources()?;
+        if file.sources == sources {
+            return Ok(());
+        }
+        self.save_trust_file(&TrustFile { sources, ..file }, lock)
+    }
+
     pub fn trust_path(&self) -> PathBuf {
         self.extension_dir().join("trust.json")
     }

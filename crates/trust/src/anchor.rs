@@ -5,6 +5,7 @@
 //!                                  └▶ policy ─▶ organisation's key ─▶ its index and recipes
 //! ```
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -71,17 +72,27 @@ impl Anchor {
         scope: &Scope,
         signed: &Signed,
     ) -> Result<Index, Distrust> {
+        let mut index: Index = self.verify_index_as(authority, scope, signed)?;
+        // Only this computer's own index can say that the person confirmed a recipe.
+        index.recipes.iter_mut().for_each(|entry| entry.own = false);
+        Ok(index)
+    }
+
+    /// For a reader that keeps only some members of each entry.
+    pub fn verify_index_as<Entry: DeserializeOwned>(
+        &self,
+        authority: &Authority,
+        scope: &Scope,
+        signed: &Signed,
+    ) -> Result<Index<Entry>, Distrust> {
         let verified = authority.keyring(scope).verify(signed, Context::Index, scope)?;
-        let mut index = Index::read(&verified)?;
+        let index: Index<Entry> = read_document(verified.body())?;
         if index.expires.is_none() {
             return Err(Distrust::Unreadable("it has no expiry".into()));
         }
         let is_public = *scope == Scope::Public;
         let least = if is_public { self.least.public_index } else { self.least.organisation_index };
-        not_older(index.sequence, least)?;
-        // Only this computer's own index can say that the person confirmed a recipe.
-        index.recipes.iter_mut().for_each(|entry| entry.own = false);
-        Ok(index)
+        not_older(index.sequence, least).map(|()| index)
     }
 }
 

@@ -8,14 +8,14 @@ use crate::{Distrust, FORMAT, Verified, read_document, sha256};
 /// The recipes that may run, each pinned by its hash. What it does not list is refused.
 #[derive(Debug, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Index {
+pub struct Index<Entry = IndexEntry> {
     pub format: u32,
     /// Grows with each new index of the same source.
     pub sequence: u64,
     /// After this it serves only reads. An install's own index has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires: Option<Timestamp>,
-    pub recipes: Vec<IndexEntry>,
+    pub recipes: Vec<Entry>,
 }
 
 /// A pin, and what search needs in order to rank the recipe without opening it.

@@ -11,6 +11,7 @@ use wield_recipe::{ErrorCode, Failure, Instance, Origin, RecipeId, SiteId};
 use crate::commands::dev::DevCommand;
 use crate::commands::registry::RegistryArgs;
 use crate::commands::repair::RepairArgs;
+use crate::commands::source::SourceCommand;
 use crate::report::Report;
 
 /// Lets an AI agent use the websites you are logged in to, through signed recipes.
@@ -40,6 +41,9 @@ pub enum Command {
     /// Bind software that you host yourself to its address, or pin a site to a browser profile
     #[command(subcommand)]
     Site(SiteCommand),
+    /// Get recipes from a registry, and join an organisation there
+    #[command(subcommand)]
+    Source(SourceCommand),
     /// Search the recipes, in English or German
     #[command(after_help = "Example: wield find search my gitea issues")]
     Find {

@@ -3,6 +3,7 @@
 //! Both are thin layers over one service, so that they give the same results. This library exists
 //! so that the program can have several names; [`main`] is all that it offers.
 
+mod background_sync;
 mod cli;
 mod commands;
 mod demo;

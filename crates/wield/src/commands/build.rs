@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 use wield_builder::{Built, Examples, MOST_FILE_BYTES, Recording, Stripped, Wishes, remote};
+use wield_catalog::Policies;
 use wield_catalog::remote::{Method, Remote, named};
 use wield_home::{Home, env};
 use wield_recipe::{ErrorCode, Failure, Instance, Recipe};
@@ -38,7 +39,8 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
         write_file(path, &traces::text_of(&stripped.trace))?;
     }
     let mut wishes = Wishes::default();
-    (wishes.id, wishes.instance, wishes.bound) = (args.id, args.instance, home.instances()?);
+    (wishes.id, wishes.instance) = (args.id, args.instance);
+    wishes.bound = Policies::read(&home)?.instances(home.instances()?);
     let built = match &registry {
         Some(registry) => remote::build(&stripped, &examples, &wishes, |order| {
             let answer = registry.call(Method::POST, "/v1/build", Some(order))?;

@@ -20,11 +20,15 @@ pub fn find(query: &str, limit: usize) -> Result<Report, Failure> {
 }
 
 fn row(found: &Value) -> Vec<String> {
+    let source = format!("from {}", text(&found["source"]));
     let notes = [
         (found["effect"] == "write", "writes"),
         (found["requires_login"] == true, "needs login"),
         (found["instances"].as_array().is_some_and(Vec::is_empty), "not bound yet"),
         (found["unsigned"] == true, "unsigned"),
+        (found["degraded"] == true, "degraded"),
+        (found["refused"].is_string(), "refused"),
+        (found["source"].is_string(), source.as_str()),
     ];
     let notes: Vec<&str> = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
     vec![text(&found["id"]), text(&found["task"]), notes.join(", ")]

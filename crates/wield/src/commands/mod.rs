@@ -17,6 +17,7 @@ mod run;
 mod setup;
 mod show;
 mod site;
+pub mod source;
 mod status;
 
 use wield_home::Home;
@@ -24,7 +25,7 @@ use wield_recipe::Failure;
 
 use crate::cli::{Cli, Command};
 use crate::report::Report;
-use crate::{demo, embedded, install, mcp, render, teach};
+use crate::{background_sync, demo, embedded, install, mcp, render, teach};
 
 /// Who asks, in the log.
 const AGENT: &str = "wield-cli";
@@ -36,9 +37,10 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Setup => setup::setup(),
         Command::Browser(args) => browser::browse(args, as_json).await,
         Command::Site(command) => site::site(command).await,
-        Command::Find { query, limit } => find::find(&query.join(" "), limit),
+        Command::Source(command) => source::source(command),
+        Command::Find { query, limit } => then_sync(find::find(&query.join(" "), limit)),
         Command::Show { id } => show::show(&id),
-        Command::Run(args) => run::run(args, as_json).await,
+        Command::Run(args) => then_sync(run::run(args, as_json).await),
         Command::Record { url, out } => record::record(&url, out.as_deref()).await,
         Command::Build(args) => build::build(args).await,
         Command::Confirm { file, url } => own::confirm(&file, url.as_deref()).await,
@@ -57,6 +59,12 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
     }
 }
 
+/// Also after a failure, which a sync may mend.
+fn then_sync(outcome: Result<Report, Failure>) -> Result<Report, Failure> {
+    background_sync::start_due();
+    outcome
+}
+
 fn schema() -> Report {
     let schema = wield_recipe::format::json_schema();
     let text = format!("{schema:#}\n");
@@ -73,5 +81,6 @@ async fn bridge() -> Result<(), Failure> {
     let home = Home::locate()?;
     // After an upgrade this may be the new program's first start. A fault is `doctor`'s to name.
     install::ensure(&home).ok();
+    background_sync::keep_going();
     wield_bridge::host::serve(home, &embedded::extension_build(), teach::hold).await
 }

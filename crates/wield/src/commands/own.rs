@@ -73,7 +73,12 @@ pub fn forget(id: &RecipeId) -> Result<Report, Failure> {
     }
     own::remove(home, id, &lock)?;
     wield_catalog::relist(home, &service.key, &embedded::recipes(), &lock)?;
-    let is_built_in = service.catalog().signed().iter().any(|entry| entry.id == *id);
-    let after = if is_built_in { " The built-in recipe with that id runs again." } else { "" };
+    let after = match service.catalog().load(id.as_str()) {
+        Ok(next) if next.unsigned_file.is_none() => match next.source() {
+            Some(source) => format!(" The recipe of the source {source} with that id runs again."),
+            None => " The built-in recipe with that id runs again.".to_owned(),
+        },
+        _ => String::new(),
+    };
     Ok(Report::new(json!({"ok": true, "removed": id}), format!("Deleted your {id}.{after}\n")))
 }

@@ -1,4 +1,6 @@
 use serde_json::{Value, json};
+use wield_catalog::Provenance;
+use wield_home::Holder;
 use wield_recipe::format::Step;
 use wield_recipe::{Failure, Recipe};
 
@@ -24,12 +26,30 @@ pub fn show(id: &str) -> Result<Report, Failure> {
     json["output"] = recipe.output.schema.clone();
     json["example_params"] = recipe.example_params();
 
-    let signer = match &loaded.unsigned_file {
-        Some(file) => format!("nobody: it is unsigned, from {}", file.display()),
-        None if loaded.is_own => {
+    let mut remarks = Vec::new();
+    if let Some(provenance) = &loaded.provenance {
+        json["scope"] = json!(provenance.scope);
+        if provenance.is_degraded {
+            let current = provenance.current_version;
+            remarks.push(format!("Health     version {current} fails the registry's checks"));
+        }
+    }
+    if let Some(refusal) = service.refusal_of(&loaded)? {
+        remarks.push(format!("Refused    {}", refusal.message));
+        json["refused"] = refusal.message.into();
+    }
+    if let Some(clash) = service.catalog().clash_of(&recipe.id) {
+        remarks.push(format!("Clash      {}", clash.message));
+        json["clash"] = json!(clash);
+    }
+
+    let signer = match (&loaded.unsigned_file, loaded.provenance.clone()) {
+        (Some(file), _) => format!("nobody: it is unsigned, from {}", file.display()),
+        (None, Some(Provenance { source, scope, .. })) => Holder { source, scope }.to_string(),
+        _ if loaded.is_own => {
             format!("this install's key {}, when you confirmed it as your own", service.key.id())
         }
-        None => format!("this install's key {}", service.key.id()),
+        _ => format!("this install's key {}", service.key.id()),
     };
     let login = if recipe.requires_login { "needs your login" } else { "needs no login" };
     let mut lines = vec![
@@ -46,6 +66,7 @@ pub fn show(id: &str) -> Result<Report, Failure> {
         format!("Sends      {} {}{asks}", text(&one["method"]), text(&one["url"]))
     }));
     lines.extend(recipe.tos.iter().map(|tos| format!("Terms      {}", tos.notes)));
+    lines.extend(remarks);
     let about: String = lines.iter().map(|line| terminal::line(line) + "\n").collect();
     let shown = format!("{about}\n{}Example: {}\n", params_table(&recipe.params), example(recipe));
     Ok(Report::new(json, shown))

@@ -1,6 +1,7 @@
 use serde_json::json;
+use wield_catalog::Binding;
 use wield_recipe::text::did_you_mean;
-use wield_recipe::{ErrorCode, Failure, Instance, SiteId};
+use wield_recipe::{ErrorCode, Failure, Instance, RecipeId, SiteId};
 
 use super::pin;
 use crate::cli::{SiteAddArgs, SiteCommand, usage};
@@ -59,38 +60,50 @@ fn add(service: &Service, args: SiteAddArgs) -> Result<Report, Failure> {
 
 /// Only a warning, since the AI app may have a `WIELD_RECIPES_DIR` that this shell lacks.
 pub(super) fn without_recipes(service: &Service, site: &SiteId) -> Option<String> {
-    let entries = service.catalog().entries();
-    let sites = || entries.iter().map(|entry| entry.id.site());
+    let catalog = service.catalog();
+    let sites = || catalog.ids().map(RecipeId::site);
     (!sites().any(|known| known == site.as_str()))
         .then(|| format!("No recipe is for {site}.{}", did_you_mean(site.as_str(), sites())))
 }
 
 fn list(service: &Service) -> Result<Report, Failure> {
-    let instances = service.home.instances()?;
-    let row = |instance: &Instance| {
+    let instances = service.bindings()?;
+    let shows_source = instances.iter().any(|binding| binding.source.is_some());
+    let columns = &["site", "name", "address", "bound by"][..if shows_source { 4 } else { 3 }];
+    let row = |Binding { instance, source, .. }: &Binding| {
         let more = instance.more_origins.iter().map(|origin| format!(", {origin}"));
         let reach = instance.url.clone() + &more.collect::<String>();
-        vec![instance.site.to_string(), instance.name.clone(), reach]
+        let by = source.as_ref().map_or("you".to_owned(), |name| format!("the policy of {name}"));
+        [instance.site.to_string(), instance.name.clone(), reach, by][..columns.len()].to_vec()
     };
     let shown = if instances.is_empty() {
         "No site is bound. Bind one with: wield site add SITE URL\n".to_owned()
     } else {
-        table::table(&["site", "name", "address"], instances.iter().map(row))
+        table::table(columns, instances.iter().map(row))
     };
     Ok(Report::new(json!({"ok": true, "instances": instances}), shown))
 }
 
 fn remove(service: &Service, site: &SiteId, name: Option<&str>) -> Result<Report, Failure> {
+    let is_meant = |one: &Instance| one.site == *site && name.is_none_or(|n| one.name == n);
+    let source =
+        service.bindings()?.into_iter().find(|it| is_meant(&it.instance)).and_then(|it| it.source);
     let removed = change(service, |instances| {
-        let is_meant = |one: &mut Instance| one.site == *site && name.is_none_or(|n| one.name == n);
-        let mut meant: Vec<Instance> = instances.extract_if(.., is_meant).collect();
+        let mut meant: Vec<Instance> = instances.extract_if(.., |one| is_meant(one)).collect();
         if meant.len() > 1 {
             let names: Vec<&str> = meant.iter().map(|one| one.name.as_str()).collect();
             return Err(usage(format!("Say which {site} with --name: {}.", names.join(", "))));
         }
         meant.pop().ok_or_else(|| {
-            let message =
-                format!("{site} has no such instance. `wield site list` shows what is bound.");
+            let message = match source {
+                Some(source) => format!(
+                    "The policy of the source {source} binds {site}, and only its organisation can \
+                     remove that. A binding of your own goes before it: wield site add {site} URL"
+                ),
+                None => {
+                    format!("{site} has no such instance. `wield site list` shows what is bound.")
+                }
+            };
             Failure::new(ErrorCode::SiteNotAdded, message)
         })
     })?;

@@ -1,6 +1,7 @@
 use serde_json::Value;
 use wield_recipe::Failure;
 
+use super::source::summary;
 use crate::render::{list, text};
 use crate::report::Report;
 use crate::service::Service;
@@ -29,11 +30,17 @@ pub async fn status() -> Result<Report, Failure> {
     });
     section("Signatures", &status["keys"], "", &|key| {
         let scopes: Vec<String> = list(&key["scopes"]).iter().map(text).collect();
-        format!("enforced; trusts key {} for {}", text(&key["id"]), scopes.join(" and "))
+        let of = key.get("source").map_or(String::new(), |name| format!(" of {}", text(name)));
+        format!("enforced; trusts key {}{of} for {}", text(&key["id"]), scopes.join(" and "))
     });
-    section("Recipes", &status["sources"], "", &|source| {
-        format!("{} {}, signed", source["recipes"], text(&source["name"]))
+    section("Recipes", &status["sources"], "", &|source| match source.get("url") {
+        None => format!("{} {}, signed", source["recipes"], text(&source["name"])),
+        Some(_) => summary::lines(source).join(&format!("\n{:14}", "")),
     });
+    section("Clashes", &status["clashes"], "", &|clash| text(&clash["message"]));
+    if let Some(more) = status.get("more_clashes") {
+        section("", &Value::Null, &format!("`wield source list` shows {more} more."), &text);
+    }
     section("Your own", &status["own_recipes"], "", &|recipe| {
         format!("{}, version {}, signed", text(&recipe["id"]), recipe["version"])
     });
@@ -45,7 +52,9 @@ pub async fn status() -> Result<Report, Failure> {
     });
     section("Sites", &status["instances"], "none bound", &|instance| {
         let [site, name, url] = ["site", "name", "url"].map(|member| text(&instance[member]));
-        format!("{site} ({name}) at {url}")
+        let by =
+            instance.get("source").map(|source| format!(", by the policy of {}", text(source)));
+        format!("{site} ({name}) at {url}{}", by.unwrap_or_default())
     });
     section("Pins", &status["pins"], "", &|pin| {
         let name = pin.get("name").map_or(String::new(), |name| format!(" ({})", text(name)));

@@ -19,6 +19,7 @@ use wield_bridge::stdio::Input;
 use wield_home::env;
 use wield_recipe::{ErrorCode, Failure, json, limits};
 
+use crate::background_sync;
 use crate::report::failure_json;
 use crate::service::Service;
 use crate::teach::{self, Order};
@@ -30,6 +31,7 @@ use tools::{FindArguments, RunArguments, RunCall, TeachArguments};
 pub async fn serve() -> Result<(), Failure> {
     let (input, output) = wield_bridge::stdio::streams();
     let server = Server::default();
+    background_sync::keep_going();
     let input = mended(input, server.runs.gone.clone().drop_guard());
     let running = server.serve((input, output)).await;
     match running {

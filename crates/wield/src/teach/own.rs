@@ -39,7 +39,7 @@ pub struct Replaced {
 
 pub fn replaced_by(service: &Service, id: &RecipeId) -> Option<Replaced> {
     let own = own::latest(&service.home).remove(id);
-    let listed = service.catalog().signed().iter().find(|it| it.id == *id).map(|it| it.version);
+    let listed = service.catalog().signed_version(id);
     Some(Replaced { version: own.max(listed)?, is_own: own.is_some() })
 }
 
@@ -88,11 +88,12 @@ pub(super) async fn save(
         return Err(Failure::new(ErrorCode::BuildFailed, message));
     }
     let mut instances = home.instances()?;
-    let instance = draft.instance.map(|wanted| place(wanted, &instances)).transpose()?;
+    let bound = service.catalog().policies().instances(instances.clone());
+    let instance = draft.instance.map(|wanted| place(wanted, &bound)).transpose()?;
     let name = instance.as_ref().map(|instance| instance.name.clone());
     let verified = Verified { at: Timestamp::now().to_string(), instance: name, params, shape };
     own::save(home, key, (&recipe, &draft.text), &verified, &lock)?;
-    if let Some(new) = instance.clone().filter(|instance| !instances.contains(instance)) {
+    if let Some(new) = instance.clone().filter(|instance| !bound.contains(instance)) {
         instances.push(new);
         home.save_instances(instances, &lock)?;
         home.renew_trust_file(key, &lock)?;

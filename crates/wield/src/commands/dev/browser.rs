@@ -27,6 +27,9 @@ pub async fn run(
         return Ok(failure.into());
     }
     let service = Service::open()?;
+    if let Err(refusal) = service.catalog().policies().check(recipe, &target.origins, true) {
+        return Ok(refusal.into());
+    }
     let signed = service.key.sign(Context::Recipe, Scope::Dev, text);
     let mut job = Job::new(recipe.id.as_str(), signed, AGENT);
     (job.params, job.instance, job.trace) = (params.clone(), target.instance.clone(), trace);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use wield_catalog::Policies;
 use wield_home::Home;
 use wield_hosts::har::Har;
 use wield_hosts::replay;
@@ -51,8 +52,14 @@ pub fn target(
     }
 }
 
+/// The person's own, and those of their organisations.
+fn instances() -> Result<Vec<Instance>, Failure> {
+    let home = Home::locate()?;
+    Ok(Policies::read(&home)?.instances(home.instances()?))
+}
+
 fn bound(site: &Site, args: &DevRunArgs) -> Result<Target, Failure> {
-    let instances = Home::locate()?.instances()?;
+    let instances = instances()?;
     Target::resolve(site, args.instance.as_deref(), &instances).map_err(|mut failure| {
         if failure.code == ErrorCode::SiteNotAdded && !args.browser {
             failure.message += " (or pass --url URL for this run)";
@@ -63,7 +70,7 @@ fn bound(site: &Site, args: &DevRunArgs) -> Result<Target, Failure> {
 
 /// The extension goes only where the person has bound a site, and a flag must not widen that.
 fn bound_at(site: &Site, url: &str, origin: &Origin) -> Result<Target, Failure> {
-    let mut instances = Home::locate()?.instances()?;
+    let mut instances = instances()?;
     instances.retain(|instance| instance.site == site.id);
     if let Some(instance) = instances.iter().find(|instance| instance.url == url) {
         return Target::resolve(site, Some(&instance.name), &instances);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use wield_bridge::{BrowserStatus, Job, browsers};
 use wield_recipe::format::Effect;
-use wield_recipe::{ErrorCode, Failure};
+use wield_recipe::{ErrorCode, Failure, Recipe};
 use wield_trust::{Context, Scope};
 
 use super::{AGENT, Finding};
@@ -33,8 +33,9 @@ pub fn connection(service: &Service, connected: &[BrowserStatus]) -> Finding {
              \"Developer mode\", click \"Load unpacked\" and choose {folder}. Or run `wield browser`."
         ));
     }
-    for BrowserStatus { name, problem, keys, .. } in connected {
-        if let Some(problem) = problem {
+    for BrowserStatus { name, problem, keys, sources, .. } in connected {
+        let refused = sources.iter().find_map(|source| source.problem.as_ref());
+        if let Some(problem) = problem.as_ref().or(refused) {
             return Err(format!("{name}: {problem}"));
         }
         if !keys.iter().any(|key| key.id == service.key.id()) {
@@ -45,6 +46,14 @@ pub fn connection(service: &Service, connected: &[BrowserStatus]) -> Finding {
     }
     let names: Vec<&str> = connected.iter().map(|browser| browser.name.as_str()).collect();
     Ok(format!("{} connected; the extension trusts this install's key", names.join(" and ")))
+}
+
+/// Why the trial runs would say nothing. They use an unsigned recipe, on loopback.
+pub fn hindrance(service: &Service) -> Option<&'static str> {
+    let (recipe, origin) =
+        (Recipe::parse(shop::SEARCH_PRODUCTS).ok()?, "http://127.0.0.1".parse().ok()?);
+    let is_refused = service.catalog().policies().check(&recipe, &[origin], true).is_err();
+    is_refused.then_some("your organisation's policy does not let the test recipe run")
 }
 
 /// Offers the extension a changed recipe, and then runs the true one in a tab, against the demo's

@@ -6,10 +6,12 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
+use wield_catalog::CachedSource;
 use wield_home::log::LogKind;
 
 use super::{AGENT, Finding};
 use crate::mcp::client::McpClient;
+use crate::service::sources::expiry_warning;
 use crate::service::{Service, warnings_of};
 use crate::{install, mcp};
 
@@ -23,13 +25,34 @@ pub fn signatures(service: &Service) -> Finding {
     if let Some(refused) = catalog.verify_signed().pop() {
         return Err(refused.message);
     }
-    Ok(format!("enforced; trusts only this install's key {}, for local and dev", service.key.id()))
+    let key = format!("this install's key {}, for local and dev", service.key.id());
+    Ok(match catalog.sources() {
+        [] => format!("enforced; trusts only {key}"),
+        _ => format!("enforced; trusts {key}, and the root of each source"),
+    })
+}
+
+/// One for each source. It uses no network.
+pub fn sources(service: &Service) -> Vec<Finding> {
+    let check = |cached: &CachedSource| {
+        let name = &cached.source.name;
+        cached.verify().map_err(|failure| failure.message)?;
+        let failed = service.home.sync_state(name).error;
+        let failed =
+            failed.map(|error| format!(" Its last sync failed: {error}")).unwrap_or_default();
+        match cached.expired() {
+            Some(since) => Err(expiry_warning(name, since) + &failed),
+            None => Ok(format!("{name}: the cache is whole and has not expired.{failed}")),
+        }
+    };
+    service.catalog().sources().iter().map(check).collect()
 }
 
 pub fn recipes(service: &Service) -> Finding {
     let catalog = service.catalog();
     let unsigned: Vec<&str> = catalog.unsigned().map(|loaded| loaded.recipe.id.as_str()).collect();
-    let counts = format!("{} signed, {} unsigned", catalog.signed().len(), unsigned.len());
+    let signed = catalog.ids().count() - unsigned.len();
+    let counts = format!("{signed} signed, {} unsigned", unsigned.len());
     match warnings_of(&catalog.problems()).as_slice() {
         [] if unsigned.is_empty() => Ok(counts),
         [] => Ok(format!("{counts}: {}", unsigned.join(", "))),

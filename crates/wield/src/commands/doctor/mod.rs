@@ -42,12 +42,8 @@ impl Checks {
         state == State::Ok
     }
 
-    fn skip(&mut self, name: &'static str) {
-        self.0.push(Check {
-            name,
-            state: State::Skipped,
-            detail: "needs a connected browser".into(),
-        });
+    fn skip(&mut self, name: &'static str, reason: &str) {
+        self.0.push(Check { name, state: State::Skipped, detail: reason.to_owned() });
     }
 }
 
@@ -86,16 +82,23 @@ async fn examine(service: &Service, checks: &mut Checks) {
     checks.add("home", files::home(service));
     checks.add("signatures", files::signatures(service));
     checks.add("recipes", files::recipes(service));
+    for finding in files::sources(service) {
+        checks.add("source", finding);
+    }
     checks.add("mcp server", files::mcp_server(service).await);
     checks.add("bridge", files::bridge(service).await);
     checks.add("extension", files::extension(service));
     checks.add("native host", browser::manifests(service, !connected.is_empty()));
-    if checks.add("browser", browser::connection(service, &connected)) {
-        let [gate, tab] = browser::trial_runs(service).await;
-        checks.add("gate", gate);
-        checks.add("tab", tab);
-    } else {
-        checks.skip("gate");
-        checks.skip("tab");
+    let hindrance = match checks.add("browser", browser::connection(service, &connected)) {
+        true => browser::hindrance(service),
+        false => Some("needs a connected browser"),
+    };
+    match hindrance {
+        Some(reason) => ["gate", "tab"].into_iter().for_each(|name| checks.skip(name, reason)),
+        None => {
+            let [gate, tab] = browser::trial_runs(service).await;
+            checks.add("gate", gate);
+            checks.add("tab", tab);
+        }
     }
 }

@@ -22,7 +22,7 @@ use crate::commands::{AGENT, own};
 use crate::install::shell_word;
 use crate::render::terminal;
 use crate::report::Report;
-use crate::service::Service;
+use crate::service::{Service, job_of};
 use crate::teach::own::Verified;
 use crate::teach::{self, Draft, Order, Task, traces};
 
@@ -68,11 +68,13 @@ impl Case {
     pub async fn look(&self, repair: &Repair) -> Result<Vec<Exchange>, Failure> {
         let Some(text) = repair.to_run()? else { return Ok(Vec::new()) };
         let (service, id) = (&self.service, &self.loaded.recipe.id);
-        let signed = match &self.loaded.signed {
-            signed if signed.body == text => signed.clone(),
-            _ => service.key.sign(Context::Recipe, Scope::Dev, text),
+        let mut job = match self.loaded.signed.body == text {
+            true => job_of(&self.loaded, AGENT),
+            false => {
+                Job::new(id.as_str(), service.key.sign(Context::Recipe, Scope::Dev, text), AGENT)
+            }
         };
-        let (mut job, handle) = (Job::new(id.as_str(), signed, AGENT), RunHandle::default());
+        let handle = RunHandle::default();
         (job.params, job.instance) = (self.params.clone(), self.target.instance.clone());
         (job.trace, job.pacing) = (Trace::Bodies, service.catalog().pacing_of(id.site()));
         let (ran, exchanges) =

@@ -1,0 +1,55 @@
+//! For folders of thousands of signed files, which nobody reads until [`flush`] has returned.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use wield_recipe::Failure;
+use wield_trust::Signed;
+
+use crate::{files, signature_path};
+
+/// A crash may leave the files cut off, which their signature then shows.
+pub fn write_signed(path: &Path, signed: &Signed) -> Result<(), Failure> {
+    let write = |path: &Path, text: &str| {
+        // It may be a link to a file that is in force.
+        fs::remove_file(path).ok();
+        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path);
+        file.and_then(|mut file| file.write_all(text.as_bytes()))
+            .map_err(|error| files::failed("write", path, &error))
+    };
+    write(path, &signed.body)?;
+    write(&signature_path(path), &format!("{}\n", signed.signature))
+}
+
+/// Gives a file and its `.sig` a second name, or copies them where the disk has no hard links.
+pub fn link_signed(from: &Path, to: &Path) -> Result<(), Failure> {
+    files::create_dir(to.parent().unwrap_or(to))?;
+    let link = |from: &Path, to: &Path| {
+        let linked = fs::hard_link(from, to).or_else(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => Err(error),
+            _ => fs::copy(from, to).map(drop),
+        });
+        linked.map_err(|error| files::failed("write", to, &error))
+    };
+    link(from, to)?;
+    link(&signature_path(from), &signature_path(to))
+}
+
+/// One wait for the disk, in place of one for each file.
+pub fn flush(folder: &Path) -> Result<(), Failure> {
+    let flushed = File::open(folder).and_then(|folder| flush_disk_of(&folder));
+    flushed.map_err(|error| files::failed("write", folder, &error))
+}
+
+#[cfg(target_os = "linux")]
+fn flush_disk_of(folder: &File) -> io::Result<()> {
+    Ok(rustix::fs::syncfs(folder)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn flush_disk_of(folder: &File) -> io::Result<()> {
+    rustix::fs::sync();
+    folder.sync_all()
+}

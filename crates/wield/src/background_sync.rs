@@ -1,0 +1,72 @@
+//! Starts the syncs that are due, each as a process of its own: no run waits for one, and
+//! `wield-mcp` never holds its memory.
+
+use std::collections::BTreeMap;
+use std::process::Stdio;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::process::Command;
+use wield_catalog::sync::Schedule;
+use wield_home::{Home, env};
+
+use crate::install;
+
+/// Returns at once. What goes wrong shows in `wield status`.
+pub fn start_due() {
+    if let (Some(schedule), Ok(home)) = (Schedule::from_env(), Home::locate()) {
+        start(&home, schedule);
+    }
+}
+
+/// Now, and for as long as this process lives.
+pub fn keep_going() {
+    if let (Some(schedule), Ok(home)) = (Schedule::from_env(), Home::locate()) {
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(start(&home, schedule)).await;
+            }
+        });
+    }
+}
+
+/// Gives the time until it should look again.
+fn start(home: &Home, schedule: Schedule) -> Duration {
+    let mut next = schedule.interval;
+    for source in home.sources().unwrap_or_default() {
+        match schedule.wait(&home.sync_state(&source.name), Timestamp::now()) {
+            Duration::ZERO => drop(spawn(home, &source.name)),
+            wait => next = next.min(wait),
+        }
+    }
+    next
+}
+
+fn spawn(home: &Home, source: &str) -> Option<()> {
+    let mut command = Command::new(install::program().ok()?);
+    command.args(["source", "sync", source, "--if-due"]).env(env::HOME, home.root());
+    // Out of reach of the terminal's Ctrl-C, and away from the pipes of a protocol.
+    command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let remembered = home.access(source).unwrap_or_default().network;
+    let is_unset = |names: &[&str]| names.iter().all(|name| env::text(name).is_none());
+    let proxy = is_unset(&env::PROXY).then_some([&env::PROXY[..], &env::NO_PROXY]);
+    let authorities = is_unset(&env::AUTHORITIES).then_some(&env::AUTHORITIES[..]);
+    for name in proxy.into_iter().flatten().chain(authorities).flatten() {
+        command.envs(remembered.get_key_value(*name));
+    }
+    let mut child = command.spawn().ok()?;
+    tokio::spawn(async move { child.wait().await });
+    Some(())
+}
+
+/// To be remembered for a source, since AI apps start their servers with a bare environment.
+pub fn network_variables() -> BTreeMap<String, String> {
+    let proxy = env::PROXY.into_iter().chain(env::NO_PROXY).map(|name| (name, env::text(name)));
+    // A background sync starts in another folder.
+    let absolute = |list: String| {
+        let paths = std::env::split_paths(&list).filter_map(|path| std::path::absolute(path).ok());
+        std::env::join_paths(paths).ok()?.into_string().ok()
+    };
+    let authorities = env::AUTHORITIES.map(|name| (name, env::text(name).and_then(absolute)));
+    proxy.chain(authorities).filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}

@@ -1,0 +1,161 @@
+use std::io::{BufRead, IsTerminal, Read};
+
+use clap::Args;
+use serde_json::json;
+use wield_catalog::Clash;
+use wield_home::{Access, ApiKey, Holder, Source};
+use wield_recipe::{Failure, Instance, Origin, SiteId};
+
+use super::root::{self, Fingerprint, read_fingerprint};
+use super::{AGENT, clashes_of, summary, syncer, with_outcome};
+use crate::background_sync;
+use crate::cli::usage;
+use crate::report::Report;
+use crate::service::Service;
+
+#[derive(Debug, Args)]
+pub struct AddArgs {
+    /// The address of a registry, or of a static copy of one
+    url: String,
+    /// What to call it [default: its host]
+    #[arg(long, value_parser = read_name)]
+    name: Option<String>,
+    /// The root key's fingerprint, from the registry's operator [default: ask]
+    #[arg(long, value_name = "FINGERPRINT", value_parser = read_fingerprint)]
+    key: Option<Fingerprint>,
+    /// Ask for an API key, or read it from a pipe
+    #[arg(long)]
+    api_key: bool,
+    /// Let the API key travel over unencrypted http beyond this computer
+    #[arg(long)]
+    allow_http: bool,
+    /// Taken here so that clap's error does not print a key that follows --api-key
+    #[arg(hide = true)]
+    stray: Vec<String>,
+}
+
+pub fn add(service: &Service, args: AddArgs) -> Result<Report, Failure> {
+    if !args.stray.is_empty() {
+        return Err(usage(
+            "Give one URL. --api-key takes no value, since the shell's history would keep it: it \
+             asks for the key, or reads it from a pipe.",
+        ));
+    }
+    let (url, origin) = Instance::parse_url(&args.url).map_err(|_| {
+        usage(
+            "URL: give the registry's http or https address, such as https://recipes.example.org, \
+             with no user name, '?' or '#'.",
+        )
+    })?;
+    let (home, syncer) = (&service.home, syncer(&service.home, AGENT));
+    let sources = home.sources()?;
+    let name = name_for(args.name, (&url, &origin), &sources)?;
+    let before = sources.iter().find(|source| source.name == name);
+    let mut access = match before {
+        Some(_) if !args.api_key => home.access(&name)?,
+        _ => Access::default(),
+    };
+    access.allow_http |= args.allow_http;
+    access.network = background_sync::network_variables();
+    if args.api_key && origin.is_exposed() && !args.allow_http {
+        return Err(usage(format!(
+            "{origin} is not encrypted, so others on the network could read the API key. Use its \
+             https address, or pass --allow-http."
+        )));
+    }
+
+    let known = before.or_else(|| sources.iter().find(|source| source.url == url));
+    let mut anchor = root::decide(&url, &syncer.look_at(&url)?, known, args.key.as_ref())?;
+    if before.is_none() {
+        (anchor.organisation, anchor.least.policy, anchor.least.organisation_index) = (None, 0, 0);
+    }
+    if args.api_key {
+        access.api_key = Some(read_api_key()?);
+        anchor.organisation = syncer.identify(&url, &mut access)?;
+    }
+    let warnings =
+        Vec::from_iter(membership_warning(before, anchor.organisation.as_ref(), args.api_key));
+    let synced =
+        syncer.add(Source { name: name.clone(), url, anchor, generation: 0 }, before, &access)?;
+
+    let (source, clashes) = (with_outcome(service, &name, synced), clashes_of(service, &[&name]));
+    let shown = format!(
+        "{} the source {name}.\n{}{}Next: wield find WORDS\n",
+        if before.is_some() { "Renewed" } else { "Added" },
+        summary::block(&source),
+        summary::clashes(&clashes, summary::FEW)
+    );
+    let json = json!({"ok": true, "source": source, "clashes": clashes, "warnings": warnings});
+    Ok(Report::new(json, shown).with_warnings(warnings))
+}
+
+fn read_name(text: &str) -> Result<String, String> {
+    if [Holder::BUILT_IN, Clash::OWN].contains(&text) {
+        return Err("that name stands for recipes of this computer".to_owned());
+    }
+    let rule = "use lower-case letters, digits, and inside them '.', '-' or '_', such as acme";
+    text.parse::<SiteId>().map(|_| text.to_owned()).map_err(|_| rule.to_owned())
+}
+
+/// Without `wanted`, the one that the URL has already, or else its host.
+fn name_for(
+    wanted: Option<String>,
+    (url, origin): (&str, &Origin),
+    sources: &[Source],
+) -> Result<String, Failure> {
+    let here: Vec<&str> =
+        sources.iter().filter(|it| it.url == url).map(|it| it.name.as_str()).collect();
+    let name = match (wanted, here.as_slice()) {
+        (Some(name), _) => name,
+        (None, [only]) => (*only).to_owned(),
+        (None, []) => {
+            let host = origin.as_str().split_once("://").map_or("", |(_, host)| host);
+            let name = host.replace(['[', ']'], "").replace(':', "-");
+            read_name(name.trim_matches(['-', '.', '_']))
+                .map_err(|_| usage("Give the source a name with --name."))?
+        }
+        (None, several) => {
+            return Err(usage(format!("Say which source with --name: {}.", several.join(", "))));
+        }
+    };
+    match sources.iter().find(|source| source.name == name && source.url != url) {
+        Some(other) => Err(usage(format!(
+            "There is a source {name} already, at {}. Give this one another name with --name.",
+            other.url
+        ))),
+        None => Ok(name),
+    }
+}
+
+fn read_api_key() -> Result<ApiKey, Failure> {
+    const MOST_BYTES: u64 = 4096;
+    let line = if std::io::stdin().is_terminal() {
+        rpassword::prompt_password("API key (it does not show): ")
+    } else {
+        let mut line = String::new();
+        std::io::stdin().lock().take(MOST_BYTES).read_line(&mut line).map(|_| line)
+    };
+    let line = line.map_err(|error| usage(format!("Cannot read the API key: {error}.")))?;
+    line.try_into().map_err(|rule| {
+        usage(format!("That is no API key: {rule}. Type or paste it when asked, or pipe it in."))
+    })
+}
+
+fn membership_warning(
+    before: Option<&Source>,
+    now: Option<&String>,
+    has_new_key: bool,
+) -> Option<String> {
+    match (before.and_then(|source| source.anchor.organisation.as_ref()), now) {
+        (Some(left), _) if Some(left) != now => Some(format!(
+            "With this key you are no longer a member of {left}, so its recipes and its policy are \
+             gone. To keep both keys, add the URL once more with another --name."
+        )),
+        (None, None) if has_new_key => Some(
+            "This key makes you a member of no organisation: that takes an organisation's key with \
+             the scope registry:read."
+                .to_owned(),
+        ),
+        _ => None,
+    }
+}
