@@ -192,3 +192,18 @@ fn with_no_recipe_it_says_what_it_saw_and_what_to_try() {
             .ends_with("You typed: query=\"hose\".")
     );
 }
+
+#[test]
+fn the_trace_of_each_real_site_counts_as_stripped() {
+    let Some(folder) = std::env::var_os("WIELD_TEST_DATA") else {
+        assert!(std::env::var_os("CI").is_none(), "WIELD_TEST_DATA is not set");
+        return eprintln!("skipped: WIELD_TEST_DATA is not set");
+    };
+    let entries =
+        |folder| std::fs::read_dir(folder).into_iter().flatten().map(|it| it.unwrap().path());
+    let files = entries(std::path::Path::new(&folder).join("sites")).flat_map(entries);
+    let hars = files.filter(|path| path.extension().is_some_and(|it| it == "har"));
+    // `strip` asserts it.
+    let requests = hars.map(|path| strip(&std::fs::read(path).unwrap(), &[]).trace.request_count());
+    assert!(requests.sum::<usize>() > 20);
+}
