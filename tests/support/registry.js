@@ -54,6 +54,8 @@ export class Registry {
   async serve() {
     const listen = ["--listen", this.url ? new URL(this.url).host : "127.0.0.1:0"];
     const args = ["registry", "serve", "--json", ...this.place, ...listen, ...this.limits];
+    // Test recipes name sites that may exist, and no test may reach one.
+    if (!this.flags.includes("--check-every")) args.push("--check-every", "off");
     this.child = owned(spawn(WIELD, [...args, ...this.flags], { env: this.env }));
     this.child.stderr.on("data", (text) => (this.log += text));
     const lines = [];

@@ -21,10 +21,11 @@ export class Site {
   };
 
   static async start(wield, routes = {}, { tls = false } = {}) {
-    const site = new Site();
+    const site = new this();
     Object.assign(site.routes, routes);
     const handler = (request, response) => site.#handle(request, response);
-    const server = tls ? https.createServer(certificate(), handler) : http.createServer(handler);
+    const keys = tls === true ? certificate() : tls;
+    const server = keys ? https.createServer(keys, handler) : http.createServer(handler);
     server.on(
       "upgrade",
       (request, socket) => (site.requests.push({ url: request.url }), socket.destroy()),

@@ -65,10 +65,16 @@ CREATE TABLE checks (
 
 CREATE INDEX checks_by_recipe ON checks (id, at);
 
+-- One for each public version that is to be checked. `failed` is the time of a failure that awaits
+-- its retry. A time of 0 means none.
 CREATE TABLE check_jobs (
-  id TEXT PRIMARY KEY,
-  due BIGINT NOT NULL,
-  failures BIGINT NOT NULL
+  id TEXT NOT NULL,
+  version BIGINT NOT NULL,
+  site TEXT NOT NULL,
+  checked BIGINT NOT NULL,
+  failed BIGINT NOT NULL,
+  leased_until BIGINT NOT NULL,
+  PRIMARY KEY (id, version)
 );
 
 CREATE TABLE api_keys (

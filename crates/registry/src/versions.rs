@@ -115,6 +115,9 @@ impl Registry {
             change.audit(scope, "recipe.revoke", &format!("{id}/{version}"), reason).await?;
             change.reissue(scope);
         }
+        if *scope == Scope::Public {
+            change.plan_checks(id).await?;
+        }
         change.commit().await.map(|()| rows.iter().map(|row| row.version).collect())
     }
 }
@@ -151,6 +154,9 @@ impl Change {
         let detail = format!("{}, sha256 {sha256}", json!(admission).as_str().unwrap_or_default());
         self.audit(scope, "recipe.publish", &candidate.name(), &detail).await?;
         self.reissue(scope);
+        if *scope == Scope::Public {
+            self.plan_checks(id).await?;
+        }
         Ok(true)
     }
 
@@ -202,13 +208,22 @@ pub(crate) async fn index_entries(
             return Ok(latest.into_values().collect());
         };
         after = (entry.id.to_string(), entry.version);
-        for Row { health, mut entry } in rows {
-            entry.degraded = health == Health::Degraded;
-            let earlier = latest.remove(&entry.id).filter(|_| entry.effect == Effect::Read);
-            entry.last_good = earlier.and_then(last_good_after);
+        for Row { health, entry } in rows {
+            let entry = indexed_after(latest.remove(&entry.id), entry, health);
             latest.insert(entry.id.clone(), entry);
         }
     }
+}
+
+/// `entry` with its health and its last good version. `earlier` is what this gave for the one before.
+pub(crate) fn indexed_after(
+    earlier: Option<IndexEntry>,
+    mut entry: IndexEntry,
+    health: Health,
+) -> IndexEntry {
+    entry.degraded = health == Health::Degraded;
+    entry.last_good = earlier.filter(|_| entry.effect == Effect::Read).and_then(last_good_after);
+    entry
 }
 
 /// What the version that follows `earlier` falls back to.

@@ -52,6 +52,11 @@ impl Guard {
         Self { listed: listed.into() }
     }
 
+    /// Whether the environment names one, which a guarded run does not use.
+    pub fn passes_over_a_proxy() -> bool {
+        ureq::Proxy::try_from_env().is_some()
+    }
+
     pub fn allows(&self, address: IpAddr) -> bool {
         let address = address.to_canonical();
         is_public(address) || self.listed.iter().any(|network| network.0.contains(&address))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::extract::State;
@@ -15,6 +15,7 @@ use wield_trust::Scope;
 
 use super::App;
 use super::answers::ok;
+use crate::health::{Outcome, Tally};
 use crate::shelves::locked;
 use crate::{Registry, Result};
 
@@ -24,6 +25,7 @@ const BUCKET_SECONDS: [f64; 7] = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0];
 pub(crate) struct Metrics {
     /// By the route's pattern, so that no label holds a caller's text.
     routes: Mutex<BTreeMap<String, Route>>,
+    pub checks: Arc<Tally>,
 }
 
 #[derive(Default)]
@@ -101,6 +103,11 @@ pub(super) async fn health(State(registry): State<Registry>) -> Result<Response>
 pub(super) async fn metrics(State(app): State<App>) -> Response {
     let mut out = Exposition::default();
     app.metrics.write_requests(&mut out);
+    out.family("checks_total", "counter", "Health checks that this replica has made.");
+    for outcome in Outcome::ALL {
+        let count = app.metrics.checks.of(outcome);
+        out.sample("checks_total", &format!(r#"outcome="{outcome}""#), count);
+    }
     let is_up = write_stored(&app.registry, &mut out).await.is_ok();
     out.gauge("database_up", "Whether the database answers.", u8::from(is_up));
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], out.0).into_response()

@@ -1,6 +1,7 @@
 //! The routes. `openapi.json` describes them.
 
 mod answers;
+mod building;
 mod caller;
 mod limits;
 mod metrics;
@@ -54,6 +55,7 @@ fn router(app: App) -> Router {
         .route("/v1/submissions/{id}/review", post(publishing::review))
         .route("/v1/submissions/{id}/run", post(publishing::record_run))
         .route("/v1/requests", get(publishing::wanted_sites).post(publishing::request_site))
+        .route("/v1/build", post(building::build))
         .route("/v1/me", get(organisation::me))
         .route("/v1/api-keys", get(organisation::api_keys).post(organisation::create_api_key))
         .route("/v1/api-keys/{id}", delete(organisation::revoke_api_key))

@@ -18,10 +18,11 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::answers::as_json_error;
 use super::{App, Limiter, Limits, router};
-use crate::{ErrorKind, Registry, Result};
+use crate::{Checker, ErrorKind, Registry, Result};
 
 /// Others wait in the system's queue.
 const MOST_CONNECTIONS: usize = 2048;
@@ -66,15 +67,24 @@ impl Server {
     }
 
     /// Until `stop` completes. It then takes no more connections, and finishes what is under way.
-    pub async fn run(self, stop: impl Future<Output = ()>) {
+    /// With `checks`, it makes each health check that often.
+    pub async fn run(self, checks: Option<(Checker, Duration)>, stop: impl Future<Output = ()>) {
+        let (tally, stop_checks) = (Arc::clone(&self.app.metrics.checks), CancellationToken::new());
+        let checking = checks.map(|(checker, every)| {
+            tokio::spawn(checker.keep_checking(every, tally, stop_checks.clone()))
+        });
         let (registry, connections) = (self.app.registry.clone(), GracefulShutdown::new());
         tokio::select! {
             () = self.accept(&connections) => {}
             () = registry.keep_renewing() => {}
             () = stop => {}
         }
+        stop_checks.cancel();
         let finish = async {
             connections.shutdown().await;
+            if let Some(checking) = checking {
+                checking.await.ok();
+            }
             registry.close().await;
         };
         timeout(LAST_REQUESTS_TIME, finish).await.ok();

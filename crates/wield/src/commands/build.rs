@@ -43,7 +43,11 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
     wishes.bound = Policies::read(&home)?.instances(home.instances()?);
     let built = match &registry {
         Some(registry) => remote::build(&stripped, &examples, &wishes, |order| {
-            let answer = registry.call(Method::POST, "/v1/build", Some(order))?;
+            let answer = registry.call(Method::POST, "/v1/build", Some(order));
+            let answer = answer.map_err(|failure| match failure.code {
+                ErrorCode::RecipeInvalid => Failure { code: ErrorCode::BuildFailed, ..failure },
+                _ => failure,
+            })?;
             Ok(answer["draft"].to_string().into_bytes())
         }),
         None => wield_builder::build(&stripped, &examples, &wishes),

@@ -2,6 +2,7 @@
 //! key, and works whether or not a server runs.
 
 mod access;
+mod check;
 mod recipes;
 mod serve;
 mod upkeep;
@@ -55,6 +56,8 @@ enum OpenedCommand {
     Import(recipes::ImportArgs),
     /// Take a recipe back, so that clients refuse it
     Revoke(recipes::RevokeArgs),
+    /// Run the health checks now, and record them
+    Check(check::CheckArgs),
     /// Write the public part as static files, for any web host
     Export(recipes::ExportArgs),
     /// Replace the working key. Clients follow by themselves
@@ -95,6 +98,7 @@ async fn with_registry(registry: &Registry, command: OpenedCommand) -> Result<Re
         OpenedCommand::Policy(command) => access::policy(registry, command).await,
         OpenedCommand::Import(args) => recipes::import(registry, args).await,
         OpenedCommand::Revoke(args) => recipes::revoke(registry, args).await,
+        OpenedCommand::Check(args) => check::check(registry, args).await,
         OpenedCommand::Export(args) => recipes::export(registry, args).await,
         OpenedCommand::Rotate(args) => upkeep::rotate(registry, args).await,
         OpenedCommand::Fingerprint => upkeep::fingerprint(registry).await,

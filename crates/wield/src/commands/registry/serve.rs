@@ -7,6 +7,7 @@ use wield_recipe::Failure;
 use wield_registry::http::{Limits, Server};
 use wield_registry::{Place, Registry};
 
+use super::check::{self, CheckerArgs, Every};
 use crate::embedded;
 use crate::report::{Report, say};
 use crate::signals::stop_requested;
@@ -31,6 +32,11 @@ pub struct ServeArgs {
     /// How many of your own proxies stand before it, each adding to X-Forwarded-For
     #[arg(long, value_name = "N", default_value_t = 0)]
     proxies: usize,
+    /// How often each public read that needs no login is run from here, or `off`
+    #[arg(long, value_name = "TIME", value_parser = check::every, default_value = "24h")]
+    check_every: Every,
+    #[command(flatten)]
+    checker: CheckerArgs,
 }
 
 pub async fn serve(place: Place, args: ServeArgs, as_json: bool) -> Result<Report, Failure> {
@@ -43,7 +49,9 @@ pub async fn serve(place: Place, args: ServeArgs, as_json: bool) -> Result<Repor
     let fingerprint = registry.key_list().await?.root.fingerprint();
     let ServeArgs { limit_changes: open_changes, limit_requests: requests, proxies, .. } = args;
     let limits = Limits { open_changes, requests, proxies };
-    let server = Server::bind(registry, &args.listen, limits).await?;
+    let checks = args.check_every.0.map(|every| (args.checker.checker(&registry), every));
+    let mut server = Server::bind(registry, &args.listen, limits).await?;
+    server.warnings.extend(check::proxy_warning().filter(|_| checks.is_some()));
     let url = format!("http://{}", server.address);
     server.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     say(&if as_json {
@@ -54,7 +62,7 @@ pub async fn serve(place: Place, args: ServeArgs, as_json: bool) -> Result<Repor
              wield source add {url} --key {fingerprint}"
         )
     });
-    server.run(stop).await;
+    server.run(checks, stop).await;
     Ok(Report::silent())
 }
 
