@@ -2,11 +2,12 @@
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { assertError, until } from "./support/basics.js";
+import { assertError, assertOutput, until } from "./support/basics.js";
 import { ALLOW, CheckedSite, TRUST } from "./support/checked-site.js";
 import { Postgres } from "./support/postgres.js";
 import { sha256 } from "./support/recipes.js";
 import { DATABASES, Registry, assertSigned, textOf } from "./support/registry.js";
+import { Wield } from "./support/wield.js";
 
 const OFTEN = ["--check-every", "300ms", "--check-retry", "200ms"];
 const DAILY = ["--check-every", "24h", "--check-retry", "200ms"];
@@ -285,4 +286,30 @@ describe("replicas on one PostgreSQL", () => {
       "60|41\n",
     );
   });
+});
+
+test("when the site breaks version 2, wield-mcp runs version 1 in the browser and says so", async (t) => {
+  const wield = Wield.for(t);
+  const site = await CheckedSite.start(t);
+  const registry = await start(t, "sqlite", [...OFTEN, ...ALLOW]);
+  await registry.import(site.recipe("read", { path: "/old" }), site.recipe("read", { version: 2 }));
+  const added = await wield.json("source", "add", registry.url, "--key", registry.fingerprint);
+  assert.equal(added.ok, true);
+  await wield.browser({ flags: ["--ignore-certificate-errors"] });
+  const agent = await wield.agent();
+  const run = () => agent.run("read.test/read", { value: "mine" });
+  const sound = await run();
+  assertOutput(sound, { value: "mine" });
+  assert.deepEqual([sound.version, sound.warnings], [2, undefined]);
+
+  // It still fits the recipe, so only the checks can tell.
+  site.routes["/read"] = () => ({ value: "stale" });
+  await until("version 2 to be degraded", async () => (await entry(registry)).degraded);
+  assert.equal((await wield.json("source", "sync")).ok, true);
+  const fallen = await run();
+  assertOutput(fallen, { value: "mine" });
+  assert.equal(fallen.version, 1);
+  assert.match(fallen.warnings.join(), /Version 2 is degraded.*version 1/);
+  const own = site.urls().filter((url) => url.endsWith("mine"));
+  assert.deepEqual(own, ["/read?value=mine", "/old?value=mine"]);
 });
