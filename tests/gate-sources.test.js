@@ -6,9 +6,12 @@ import { EventEmitter, once } from "node:events";
 import { after, before, beforeEach, test } from "node:test";
 import { until } from "./support/basics.js";
 import { Lines } from "./support/lines.js";
+import { join } from "./support/member.js";
+import { Mirror } from "./support/mirror.js";
 import { OwnRegistry, SEQUENCE, newKey, pinOf } from "./support/own-registry.js";
 import { AllowWindow } from "./support/pages.js";
 import { recipe, sha256, signer, writeRecipe } from "./support/recipes.js";
+import { Registry } from "./support/registry.js";
 import { browserWithRelay } from "./support/relay.js";
 import { Site } from "./support/site.js";
 import { Wield } from "./support/wield.js";
@@ -390,4 +393,92 @@ test("the status lists the sources that are trusted, and what is wrong with one"
   const [first, second] = (await ask({ type: "status", run: ++runs })).status.sources;
   assert.match(first.problem, /the policy of the source work/);
   assert.deepEqual(second, { name: "other", root: other.root.public, organisation: null });
+});
+
+test("with a real registry's documents, and the trust.json of a real sync", async (t) => {
+  const registry = await Registry.start(t);
+  const mirror = await Mirror.start(wield, registry.url);
+  const [acme, rival] = [await registry.organisation("acme"), await registry.organisation("rival")];
+  const secret = JSON.stringify(recipe("secret", "/echo"));
+  await registry.import(READ);
+  for (const key of [acme, rival]) await registry.publish(key, secret);
+  await join(wield, registry, acme, mirror.url);
+
+  const served = async (key = acme) => ({
+    keys: await mirror.original("/v1/keys"),
+    policy: await mirror.original("/v1/policy", key),
+    public_index: await mirror.original("/v1/index"),
+    organisation_index: await mirror.original("/v1/index", key),
+    publicRecipe: await mirror.original("/v1/recipes/test/echo/1"),
+    privateRecipe: await mirror.original("/v1/recipes/test/secret/1", key),
+  });
+  let [old, now, synced] = [];
+  /** Makes a change at the registry, and syncs. */
+  const change = async (making) => {
+    await making;
+    assert.equal((await wield.json("source", "sync")).ok, true);
+    [old, now, synced] = [now, await served(), wield.read("extension/trust.json")];
+  };
+  const runWith = (documents, name) => {
+    wield.write("extension/trust.json", synced);
+    extension.send({ type: "sources_changed" });
+    lies = documents;
+    return documents[/^public/.test(name) ? "publicRecipe" : "privateRecipe"];
+  };
+  /** Each of these is taken from `wrong`, after a run in which all were true. */
+  const refusesEach = async (wrong, names, words) => {
+    for (const name of names) {
+      await assertRuns(runWith(now, name));
+      const signed = runWith({ ...now, [name]: wrong[name] }, name);
+      await assertRefused(await begin(signed)(FETCH), words);
+    }
+  };
+  /** Each starts with its own change, since `beforeEach` writes another trust.json. */
+  const step = (name, making, check) => t.test(name, () => change(making()).then(check));
+
+  await step(
+    "another organisation's are refused",
+    () => {},
+    async () => {
+      const theirs = await served(rival);
+      await refusesEach(theirs, ["policy"], /the policy .*scope/);
+      await refusesEach(theirs, ["organisation_index", "privateRecipe"], /key that/);
+    },
+  );
+  const renewAll = async () => {
+    await registry.import(recipe("more", "/echo"));
+    await registry.publish(acme, recipe("further", "/echo"));
+    await registry.setPolicy("acme", { forbid: { sites: ["bank.example"] } });
+  };
+  await step("an older index or policy is refused", renewAll, () =>
+    refusesEach(old, ["public_index", "organisation_index", "policy"], /older/),
+  );
+  const rotate =
+    (...flags) =>
+    () =>
+      registry.operator("rotate", ...flags);
+  await step("a retired working key is refused, and the list that has it", rotate(), async () => {
+    await refusesEach(old, ["publicRecipe", "public_index", "policy"], /key that/);
+    await refusesEach(old, ["keys"], /key list .*older/);
+  });
+  await step("an organisation's retired key is refused", rotate("--org", "acme"), async () => {
+    await refusesEach(old, ["privateRecipe", "organisation_index"], /key that/);
+    await refusesEach(old, ["policy"], /older/);
+  });
+  await step("a retired root is refused", rotate("--root"), () =>
+    refusesEach(old, ["keys"], /key list .*key that/),
+  );
+  for (const [name, ...which] of [
+    ["publicRecipe", "test/echo"],
+    ["privateRecipe", "test/secret", "--org", "acme"],
+  ]) {
+    const revoke = async () => {
+      await assertRuns(runWith(now, name));
+      await registry.operator("revoke", ...which);
+    };
+    await step(`${which[0]} is refused once it is revoked`, revoke, async () => {
+      const signed = runWith({ ...now, [name]: old[name] }, name);
+      await assertRefused(await begin(signed)(FETCH), /index lists/);
+    });
+  }
 });
