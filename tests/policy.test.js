@@ -183,6 +183,21 @@ test("a policy binds an instance, and the person's own binding goes first", asyn
   assertError(await run(jobs.intranet), "site_not_added");
 });
 
+test("runs go on while syncs replace the generation under them", async () => {
+  const instances = [{ site: "intranet", name: "default", url: intranet.url }];
+  await setPolicy({ instances });
+  let isSyncing = true;
+  const syncs = (async () => {
+    for (const host of ["a.example", "b.example"]) {
+      await setPolicy({ instances, forbid: { sites: [host] } });
+    }
+  })().finally(() => (isSyncing = false));
+  const failures = [];
+  while (isSyncing) failures.push((await run(jobs.intranet)).error);
+  await syncs;
+  assert.deepEqual(failures.filter(Boolean), []);
+});
+
 test("the popup says what the policy forbids, and who signed each run", async (t) => {
   await setPolicy({ forbid: { writes: true, unsigned: true, sites: ["gitea", "bank.example"] } });
   await assertReaches(jobs.read);
