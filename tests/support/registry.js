@@ -7,6 +7,7 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { owned, scratch, stop } from "./basics.js";
+import { assertDescribed } from "./openapi.js";
 import { Postgres } from "./postgres.js";
 import { sha256 } from "./recipes.js";
 import { WIELD } from "./wield.js";
@@ -125,13 +126,15 @@ export class Registry {
     });
     const text = await response.text();
     const isJson = text && response.headers.get("content-type") === "application/json";
-    return {
+    const answer = {
       status: response.status,
       headers: response.headers,
       body: text,
       signature: response.headers.get("wield-signature"),
       json: isJson ? JSON.parse(text) : undefined,
     };
+    assertDescribed(method, route, answer);
+    return answer;
   }
 
   get(route, key, headers) {

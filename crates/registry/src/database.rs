@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use sqlx::any::{AnyArguments, AnyPoolOptions, AnyRow, AnyTypeInfoKind};
@@ -15,7 +16,8 @@ use url::Url;
 
 use crate::{Error, ErrorKind, Result, files};
 
-/// A released one never changes. A new one goes at the end.
+/// A released one never changes, and a new one goes at the end. An older backup is restored into
+/// the latest tables, so one that does more than add needs a step in `backup.rs` too.
 pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001.sql")];
 
 /// FULL: what was acknowledged outlasts a power cut.
@@ -101,6 +103,12 @@ impl Database {
     }
 }
 
+/// Each after those that it refers to.
+pub(crate) fn tables() -> impl Iterator<Item = &'static str> {
+    let lines = MIGRATIONS.iter().flat_map(|text| text.lines());
+    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next())
+}
+
 async fn migrate(pool: &AnyPool) -> Result<()> {
     let migrations = (1..).zip(MIGRATIONS).map(|(version, text)| {
         Migration::new(version, "".into(), MigrationType::Simple, text.into_sql_str(), false)
@@ -130,7 +138,7 @@ impl Connection {
         values: Value,
     ) -> Result<Vec<T>> {
         let rows = self.fetch(sql.into_sql_str(), values).await?;
-        let read = |row| serde_json::from_value(columns_of(&row)?).map_err(Error::damaged);
+        let read = |row| serde_json::from_value(columns_of(&row)?.into()).map_err(Error::damaged);
         rows.into_iter().map(read).collect()
     }
 
@@ -146,6 +154,19 @@ impl Connection {
     pub async fn number(&mut self, sql: impl SqlSafeStr, values: Value) -> Result<Option<i64>> {
         let rows = self.fetch(sql.into_sql_str(), values).await?;
         Ok(rows.first().map(|row| row.try_get::<Option<i64>, _>(0)).transpose()?.flatten())
+    }
+
+    /// For more rows than memory should hold.
+    pub async fn each_row(
+        &mut self,
+        sql: impl SqlSafeStr,
+        mut take: impl FnMut(Map<String, Value>) -> Result<()>,
+    ) -> Result<()> {
+        let mut rows = sqlx::query(sql).fetch(self.raw());
+        while let Some(row) = rows.try_next().await? {
+            take(columns_of(&row)?)?;
+        }
+        Ok(())
     }
 
     pub async fn commit(self) -> Result<()> {
@@ -190,7 +211,7 @@ fn bound(sql: SqlStr, values: Value) -> Result<Query<'static, Any, AnyArguments>
     })
 }
 
-fn columns_of(row: &AnyRow) -> Result<Value> {
+fn columns_of(row: &AnyRow) -> Result<Map<String, Value>> {
     let read = |column: &<Any as sqlx::Database>::Column| {
         let at = column.ordinal();
         let value = match row.try_get_raw(at)?.type_info().kind() {
@@ -200,7 +221,7 @@ fn columns_of(row: &AnyRow) -> Result<Value> {
         };
         Ok((column.name().to_owned(), value))
     };
-    Ok(row.columns().iter().map(read).collect::<Result<Map<_, _>>>()?.into())
+    row.columns().iter().map(read).collect()
 }
 
 /// For `#[serde(deserialize_with)]` on a column that holds JSON text.

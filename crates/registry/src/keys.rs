@@ -76,13 +76,8 @@ impl Registry {
 }
 
 pub(crate) async fn make_first(change: &mut Change, place: &Place) -> Result<()> {
-    let (file, root) = (place.root_key_file(), generate()?);
-    // It may be from a first start that was killed, or the only copy of another registry's.
-    if file.exists() {
-        let aside = file.with_extension(format!("{}.json", change.now.0));
-        std::fs::rename(&file, aside).map_err(|error| files::failed("move", &file, &error))?;
-    }
-    write_root(&file, &[&root])?;
+    let root = generate()?;
+    install_root(place, &root)?;
     let working = change.add_scope(&Scope::Public).await?;
     let list = KeyList::new(0, change.now.timestamp(), root.public(), vec![working]);
     change.audit(&Scope::Public, "registry.create", &list.root.fingerprint(), "").await?;
@@ -135,7 +130,7 @@ impl Connection {
         self.first(sql, json!([])).await?.ok_or_else(|| Error::damaged("it has no key list"))
     }
 
-    async fn key_list(&mut self) -> Result<KeyList> {
+    pub async fn key_list(&mut self) -> Result<KeyList> {
         KeyList::read_unverified(&self.signed_key_list().await?.body).map_err(Error::damaged)
     }
 
@@ -185,7 +180,20 @@ pub(crate) fn read_root(file: &Path, wanted: &PublicKey) -> Result<SigningKey> {
         .ok_or_else(|| unusable("holds an earlier one, or another registry's"))
 }
 
-pub(crate) fn write_root(file: &Path, keys: &[&SigningKey]) -> Result<()> {
+pub(crate) fn install_root(place: &Place, root: &SigningKey) -> Result<()> {
+    let file = place.root_key_file();
+    if read_root(&file, &root.public()).is_ok() {
+        return Ok(());
+    }
+    // It may be from a first start that was killed, or the only copy of another registry's.
+    if file.exists() {
+        let aside = file.with_extension(format!("{}.json", Time::now().0));
+        std::fs::rename(&file, aside).map_err(|error| files::failed("move", &file, &error))?;
+    }
+    write_root(&file, &[root])
+}
+
+fn write_root(file: &Path, keys: &[&SigningKey]) -> Result<()> {
     let secret_keys = keys.iter().map(|key| key.reveal_secret()).collect();
     files::write_private(file, &format!("{:#}\n", json!(RootFile { format: 1, secret_keys })))
 }

@@ -6,6 +6,7 @@
 
 mod api_keys;
 mod audit;
+mod backup;
 mod change;
 mod database;
 mod documents;
@@ -26,6 +27,7 @@ mod versions;
 
 pub use api_keys::{ApiKey, NewApiKey, Permission};
 pub use audit::{Actor, AuditEntry};
+pub use backup::Backup;
 pub use error::{Error, ErrorKind, Result};
 pub use export::Exported;
 pub use health::{Checked, Checker, Outcome};

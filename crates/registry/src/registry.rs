@@ -1,5 +1,5 @@
 use std::ops::Deref;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,6 +38,12 @@ impl Place {
 
     pub(crate) fn root_key_file(&self) -> PathBuf {
         self.data.join("root-key.json")
+    }
+
+    pub(crate) fn holds(&self, file: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        let own = [self.sqlite_file(), self.root_key_file()];
+        real(file).is_some_and(|file| own.iter().any(|one| real(one).as_ref() == Some(&file)))
     }
 }
 

@@ -88,6 +88,10 @@ impl IntoResponse for Error {
     }
 }
 
+pub(super) async fn openapi() -> impl IntoResponse {
+    ([(CONTENT_TYPE, "application/json")], include_str!("../../openapi.json"))
+}
+
 pub(super) async fn no_such_route() -> Error {
     ErrorKind::NotFound.because("There is no such route. /openapi.json lists them.")
 }

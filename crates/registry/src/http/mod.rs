@@ -62,6 +62,7 @@ fn router(app: App) -> Router {
         .route("/v1/audit", get(organisation::audit))
         .route("/healthz", get(metrics::health))
         .route("/metrics", get(metrics::metrics))
+        .route("/openapi.json", get(answers::openapi))
         .fallback(answers::no_such_route)
         .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), server::around_each_request))

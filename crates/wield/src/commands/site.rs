@@ -31,10 +31,7 @@ fn add(service: &Service, args: SiteAddArgs) -> Result<Report, Failure> {
              https address, or pass --allow-http."
         )));
     }
-    if name.is_empty()
-        || name.len() > 60
-        || !name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
-    {
+    if !Instance::is_name(&name) {
         return Err(usage("--name takes letters, digits, '.', '_' and '-', such as work."));
     }
     let instance = Instance { site, name, url, more_origins };

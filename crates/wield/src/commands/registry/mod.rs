@@ -38,6 +38,8 @@ enum RegistryCommand {
     Serve(serve::ServeArgs),
     #[command(flatten)]
     Opened(OpenedCommand),
+    /// Make a registry from a backup, on either database
+    Restore { file: PathBuf },
 }
 
 /// Those that need a registry which exists.
@@ -66,6 +68,11 @@ enum OpenedCommand {
     Fingerprint,
     /// Show who changed what, newest first
     Audit(upkeep::AuditArgs),
+    /// Write everything to one file, private keys included, also while it runs
+    Backup {
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
 }
 
 impl RegistryArgs {
@@ -82,6 +89,7 @@ pub async fn registry(args: RegistryArgs, as_json: bool) -> Result<Report, Failu
     let place = Place { data, database_url: database_url.filter(|url| !url.is_empty()) };
     match args.command {
         RegistryCommand::Serve(args) => serve::serve(place, args, as_json).await,
+        RegistryCommand::Restore { file } => upkeep::restore(place, &file).await,
         RegistryCommand::Opened(command) => {
             let registry = Registry::open(place).await?;
             let outcome = with_registry(&registry, command).await;
@@ -101,6 +109,7 @@ async fn with_registry(registry: &Registry, command: OpenedCommand) -> Result<Re
         OpenedCommand::Check(args) => check::check(registry, args).await,
         OpenedCommand::Export(args) => recipes::export(registry, args).await,
         OpenedCommand::Rotate(args) => upkeep::rotate(registry, args).await,
+        OpenedCommand::Backup { out } => upkeep::back_up(registry, &out).await,
         OpenedCommand::Fingerprint => upkeep::fingerprint(registry).await,
         OpenedCommand::Audit(args) => upkeep::audit(registry, args).await,
     }

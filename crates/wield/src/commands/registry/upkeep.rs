@@ -1,11 +1,11 @@
 //! Keys, backups and the audit log.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
 use wield_recipe::Failure;
-use wield_registry::{AuditEntry, Registry, Rotation};
+use wield_registry::{AuditEntry, Backup, Place, Registry, Rotation};
 
 use super::done;
 use crate::render::table;
@@ -55,6 +55,26 @@ pub async fn rotate(registry: &Registry, args: RotateArgs) -> Result<Report, Fai
 pub async fn fingerprint(registry: &Registry) -> Result<Report, Failure> {
     let fingerprint = registry.key_list().await?.root.fingerprint();
     done(json!({"ok": true, "fingerprint": fingerprint}), &[fingerprint])
+}
+
+pub async fn back_up(registry: &Registry, out: &Path) -> Result<Report, Failure> {
+    let Backup { rows, has_root_key, .. } = registry.back_up(out).await?;
+    let out = out.to_string_lossy();
+    let keys = if has_root_key { "every key" } else { "every key but the root" };
+    done(
+        json!({"ok": true, "out": out, "rows": rows, "has_root_key": has_root_key}),
+        &[format!("Wrote {rows} rows to {out}. It holds {keys}, so keep it private.")],
+    )
+}
+
+pub async fn restore(place: Place, file: &Path) -> Result<Report, Failure> {
+    let (registry, Backup { rows, has_root_key, .. }) = Registry::restore(place, file).await?;
+    registry.close().await;
+    let advice = "Repeat each revocation and rotation that came after the backup.";
+    done(
+        json!({"ok": true, "rows": rows, "has_root_key": has_root_key}),
+        &[format!("Restored {rows} rows. {advice}")],
+    )
 }
 
 pub async fn audit(registry: &Registry, args: AuditArgs) -> Result<Report, Failure> {
