@@ -7,6 +7,7 @@ import { hostile } from "./hostile.js";
 import { noBrowser } from "./no-browser.js";
 import { parallel } from "./parallel.js";
 import { reading } from "./reading.js";
+import { registry } from "./registry.js";
 import { repair } from "./repair.js";
 import { soak } from "./soak.js";
 import { teach } from "./teach.js";
@@ -24,6 +25,7 @@ const benchmarks = {
   soak,
   teach,
   repair,
+  registry,
 };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 if (!wanted.every((name) => name in benchmarks)) {

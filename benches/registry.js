@@ -1,0 +1,180 @@
+import assert from "node:assert/strict";
+import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { ROOT, scratch } from "../tests/support/basics.js";
+import { DATABASES, Registry, textOf } from "../tests/support/registry.js";
+import { Wield } from "../tests/support/wield.js";
+import { interleave, peakResidentMb, timed } from "./measure.js";
+import { rateOf, startNginx } from "./registry/nginx.js";
+
+/** @import { Row } from "./main.js" */
+
+const RECIPES = 10_000;
+const CHANGES = 20;
+
+/**
+ * A registry of 10,000 recipes beside nginx on its export, and a client of it.
+ * @param {Wield} wield
+ * @returns {Promise<Row[]>}
+ */
+export async function registry(wield) {
+  const catalog = writeCatalog();
+  const rows = [];
+  for (const database of DATABASES) {
+    const server = await Registry.start(wield, { database });
+    await server.operator("import", catalog);
+    const own = [
+      ...(await reads(wield, server)),
+      ...(await syncs(wield, server)),
+      ...(await changes(server)),
+    ];
+    const megabytes = peakResidentMb(server.child.pid);
+    const value = `${megabytes.toFixed(0)} MB`;
+    own.push({
+      measure: "Server's peak memory",
+      value,
+      target: "under 150 MB",
+      met: megabytes < 150,
+    });
+    rows.push(...own.map((row) => ({ ...row, measure: `${row.measure} (${database})` })));
+    await server.stop();
+  }
+  return rows;
+}
+
+/**
+ * The built-in recipes, over and over under other sites' names.
+ * @returns {string} The folder.
+ */
+function writeCatalog() {
+  const [root, folder] = [path.join(ROOT, "recipes"), scratch()];
+  const names = readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".json"));
+  const builtIn = names.map((name) => JSON.parse(readFileSync(path.join(root, name), "utf8")));
+  for (let at = 0; at < RECIPES; at++) {
+    const model = builtIn[at % builtIn.length];
+    const id = `${model.site.id}-${Math.floor(at / builtIn.length)}`;
+    const site = { ...model.site, id, name: id };
+    const recipe = { ...model, id: model.id.replace(model.site.id, id), site };
+    writeFileSync(path.join(folder, `${at}.json`), textOf(recipe));
+  }
+  return folder;
+}
+
+/**
+ * @param {Wield} wield
+ * @param {Registry} server
+ * @returns {Promise<Row[]>}
+ */
+async function reads(wield, server) {
+  const exported = scratch();
+  await server.operator("export", "--out", exported);
+  const nginx = await startNginx(wield, exported);
+  const index = await server.get("/v1/index");
+  assert.equal(index.json.recipes.length, RECIPES);
+  const recipes = index.json.recipes.map(({ id, version }) => `/v1/recipes/${id}/${version}`);
+  const loads = {
+    "Each recipe in turn": { routes: recipes, connections: 64 },
+    "The index, unchanged": { routes: ["/v1/index"], connections: 64, isConditional: true },
+    [`The index, ${(index.body.length / 1e6).toFixed(1)} MB`]: {
+      routes: ["/v1/index"],
+      connections: 8,
+    },
+  };
+  const rows = [];
+  for (const [measure, { isConditional, ...load }] of Object.entries(loads)) {
+    const on = (/** @type {string} */ url) => async () => {
+      if (!isConditional) return rateOf(url, load);
+      const { headers } = await fetch(`${url}/v1/index`, { method: "HEAD" });
+      return rateOf(url, { ...load, etag: headers.get("etag") });
+    };
+    const { ours, floor } = await interleave(
+      { ours: on(server.url), floor: on(nginx) },
+      { rounds: 3, warmUp: 1 },
+    );
+    const ratio = ours.median / floor.median;
+    const value = `${ratio.toFixed(2)} of nginx (${ours.median.toFixed(0)} and ${floor.median.toFixed(0)} a second)`;
+    rows.push({ measure, value, target: "at least 0.5", met: ratio >= 0.5 });
+  }
+  return rows;
+}
+
+/**
+ * @param {Wield} wield
+ * @param {Registry} server
+ * @returns {Promise<Row[]>}
+ */
+async function syncs(wield, server) {
+  const member = new Wield({ env: { WIELD_SYNC_SECONDS: "0" } });
+  wield.onClose(() => member.close());
+  const succeed = async (/** @type {string[]} */ ...args) => {
+    const [ms, result] = await timed(() => member.json(...args));
+    assert.equal(result.ok, true, JSON.stringify(result));
+    return `${(ms / 1000).toFixed(1)} s`;
+  };
+  const first = await succeed("source", "add", server.url, "--key", server.fingerprint);
+  const before = await answered(server);
+  await succeed("source", "sync");
+  const idle = Object.entries(await answered(server))
+    .map(([status, count]) => [status, count - (before[status] ?? 0)])
+    .filter(([, count]) => count > 0)
+    .map(([status, count]) => `${count} request, ${status}`)
+    .join("; ");
+
+  const agent = await member.agent();
+  const find = () => timed(() => agent.call("find_recipe", { query: "search gitea issues" }));
+  const [[cold], [warm, { matches }]] = [await find(), await find()];
+  assert.ok(matches.length > 0);
+  return [
+    { measure: "First sync", value: first },
+    {
+      measure: "Sync with nothing new",
+      value: idle,
+      target: "one, small",
+      met: idle === "1 request, 304",
+    },
+    {
+      measure: "`find_recipe`, first and next",
+      value: `${cold.toFixed(0)} ms, ${warm.toFixed(0)} ms`,
+    },
+    { measure: "`wield-mcp`'s peak memory", value: `${peakResidentMb(agent.pid).toFixed(0)} MB` },
+  ];
+}
+
+/**
+ * By status, as the server itself counts them.
+ * @param {Registry} server
+ * @returns {Promise<Record<string, number>>}
+ */
+async function answered(server) {
+  const counts = {};
+  const lines = (await server.get("/metrics")).body.matchAll(/route="\/v1.*status="(\d+)"} (\d+)/g);
+  for (const [, status, count] of lines) counts[status] = (counts[status] ?? 0) + Number(count);
+  return counts;
+}
+
+/**
+ * Each change makes the server build its index and its search anew.
+ * @param {Registry} server
+ * @returns {Promise<Row[]>}
+ */
+async function changes(server) {
+  const { recipes } = (await server.get("/v1/index")).json;
+  const key = await server.apiKey(null, "review");
+  const get = (/** @type {string} */ route) => async () => {
+    const [ms, response] = await timed(() => fetch(server.url + route));
+    assert.equal(response.status, 200);
+    await response.arrayBuffer();
+    return ms;
+  };
+  const afterChange = (/** @type {() => Promise<number>} */ read) => async () => {
+    const { id, version } = recipes.pop();
+    await server.request("DELETE", `/v1/recipes/${id}/${version}`, { key });
+    return read();
+  };
+  const { index, search } = await interleave(
+    { index: afterChange(get("/v1/index")), search: afterChange(get("/sites?q=search+issues")) },
+    { rounds: CHANGES / 2, warmUp: 0 },
+  );
+  const value = `${index.median.toFixed(0)} ms, ${search.median.toFixed(0)} ms`;
+  return [{ measure: "First index, and first search, after a change", value }];
+}
