@@ -24,7 +24,7 @@ test("the tools are few and small, and teach the flow", async (t) => {
   const { tools } = await client.listTools();
   assert.deepEqual(
     tools.map(({ name }) => name),
-    ["find_recipe", "run", "status", "teach"],
+    ["find_recipe", "run", "status", "teach", "request_site"],
   );
   assert.ok(JSON.stringify(tools).length < 2200);
   assert.match(tools[0].description, /`run`/);

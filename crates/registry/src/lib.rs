@@ -34,5 +34,7 @@ pub use health::{Checked, Checker, Outcome};
 pub use keys::Rotation;
 pub use organisations::{Organisation, read_rules};
 pub use registry::{Place, Registry};
+pub use site_requests::Wish;
+pub use submissions::bars_from_public;
 pub use time::Time;
 pub use versions::{Admission, Candidate};

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use url::Host;
 use wield_trust::Scope;
 
 use crate::error::short_text;
@@ -21,6 +22,38 @@ pub(crate) struct SiteRequest {
     pub url: String,
     #[serde(default)]
     pub task: String,
+}
+
+/// All that is sent and kept of a request.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Wish {
+    /// A host.
+    pub site: String,
+    /// On one line.
+    pub task: String,
+}
+
+impl Wish {
+    /// The error does not quote the address, which may hold a password.
+    pub fn read(url: &str, task: &str) -> Result<Self> {
+        let message = "url: give the site's address, such as https://wiki.example.org.";
+        // An address with no scheme may have one in its query.
+        let start = url.trim().split(['?', '#']).next().unwrap_or_default();
+        let site = host_of(start).ok_or_else(|| ErrorKind::BadRequest.because(message))?;
+        let words = task.split(|c: char| c.is_whitespace() || c.is_control());
+        let task = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        Ok(Self { site, task: short_text("task", &task, MOST_TASK_CHARACTERS)?.to_owned() })
+    }
+
+    /// Whether the host is a name below a public suffix. An IP address is none.
+    pub fn is_public(&self) -> bool {
+        matches!(Host::parse(&self.site), Ok(Host::Domain(_)))
+            && self.site.contains('.')
+            // The list has `home.arpa`, which is for home networks.
+            && !self.site.ends_with(".arpa")
+            && psl::suffix(self.site.as_bytes()).is_some_and(|suffix| suffix.is_known())
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,10 +82,13 @@ impl Registry {
         scope: &Scope,
         SiteRequest { url, task }: &SiteRequest,
     ) -> Result<(String, i64)> {
-        let message = "url: give the site's address, such as https://wiki.example.org.";
-        let site = host_of(url.trim()).ok_or_else(|| ErrorKind::BadRequest.because(message))?;
-        let task = task.split_whitespace().collect::<Vec<_>>().join(" ");
-        let task = short_text("task", &task, MOST_TASK_CHARACTERS)?;
+        let wish = Wish::read(url, task)?;
+        if *scope == Scope::Public && !wish.is_public() {
+            let message = "url: is not the name of a public site, and this list is public. To \
+                make a recipe for it yourself, run `wield record URL`.";
+            return Err(ErrorKind::BadRequest.because(message));
+        }
+        let Wish { site, task } = wish;
         let mut change = self.change(actor).await?;
         let sql = "INSERT INTO site_requests VALUES ($1, $2, $3, 1, $4)
             ON CONFLICT (scope, site, task) DO UPDATE SET count = site_requests.count + 1, latest = $4";

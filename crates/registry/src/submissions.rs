@@ -12,9 +12,19 @@ use crate::database::{Connection, json_text};
 use crate::error::short_text;
 use crate::{Actor, Admission, Candidate, ErrorKind, Registry, Result, Time, keys};
 
-/// Lint only warns of these. Others are to trust a public recipe with each origin that it lists.
-const UNSAFE_RULES: [&str; 2] = ["unused_origin", "foreign_host"];
 const MOST_OPEN: i64 = 1000;
+
+/// The column for `Submission::overtaken_by`.
+macro_rules! overtaken_by { () => { "(SELECT MAX(versions.version) FROM versions
+    WHERE submissions.state IN ('in_review', 'approved') AND versions.scope = 'public'
+    AND versions.id = submissions.recipe AND versions.version >= submissions.version
+    AND (versions.sha256 <> submissions.sha256 OR versions.revoked IS NOT NULL)) AS overtaken_by" }; }
+
+/// Lint only warns of these, but others are to trust a public recipe with each origin that it lists.
+pub fn bars_from_public(problem: &Problem) -> bool {
+    // Where lint stopped listing, it may have stopped short of one.
+    ["unused_origin", "foreign_host", "too_many_problems"].contains(&problem.rule)
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Submission {
@@ -34,6 +44,9 @@ pub(crate) struct Submission {
     pub runner: Option<String>,
     #[serde(deserialize_with = "json_text")]
     pub run: Option<LiveRun>,
+    /// Of an open one: a version that was listed meanwhile, so that this one cannot be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overtaken_by: Option<u32>,
     /// Empty in a list.
     #[serde(default, skip_serializing)]
     pub body: String,
@@ -101,16 +114,25 @@ impl Registry {
         candidate: &Candidate,
         linted: &[Problem],
     ) -> Result<Submission> {
-        let is_unsafe = |problem: &&Problem| UNSAFE_RULES.contains(&problem.rule);
-        let problems: Vec<Problem> = linted.iter().filter(is_unsafe).cloned().collect();
+        let problems: Vec<Problem> =
+            linted.iter().filter(|one| bars_from_public(one)).cloned().collect();
         if !problems.is_empty() {
             let message = format!("The recipe cannot be public: {}.", InvalidRecipe { problems });
             return Err(ErrorKind::RecipeInvalid.because(message));
         }
         let Candidate { recipe, body, sha256 } = candidate;
+        // Lint reads only so many, and repeats could push an unused one past its end.
+        if recipe.site.origins.len() > recipe.steps.len() + 1 {
+            let message = "The recipe cannot be public: site.origins: lists more than its steps \
+                can use. List each origin once.";
+            return Err(ErrorKind::RecipeInvalid.because(message));
+        }
         let mut change = self.change(actor).await?;
-        let is_new = change.is_new_version(&Scope::Public, candidate).await?;
-        if let Some(earlier) = change.submission_of(sha256).await? {
+        let earlier = change.submission_of(sha256).await?;
+        // Its publisher is to get the note, whatever has become of the version.
+        let is_rejected = earlier.as_ref().is_some_and(|one| one.state == State::Rejected);
+        let is_new = is_rejected || change.is_new_version(&Scope::Public, candidate).await?;
+        if let Some(earlier) = earlier {
             return Ok(earlier);
         }
         if !is_new {
@@ -193,9 +215,12 @@ impl Registry {
 
     /// Oldest first, without their bodies.
     pub(crate) async fn open_submissions(&self) -> Result<Vec<Submission>> {
-        let sql = "SELECT id, recipe, version, sha256, state, submitted, submitter, reviewed,
-            reviewer, note, ran, runner, run FROM submissions
-            WHERE state IN ('in_review', 'approved') ORDER BY submitted";
+        let sql = concat!(
+            "SELECT id, recipe, version, sha256, state, submitted, submitter, reviewed, reviewer,
+            note, ran, runner, run, ",
+            overtaken_by!(),
+            " FROM submissions WHERE state IN ('in_review', 'approved') ORDER BY submitted"
+        );
         self.database.connection().await?.all(sql, json!([])).await
     }
 
@@ -218,7 +243,8 @@ impl Connection {
     }
 
     async fn submission(&mut self, id: &str) -> Result<Submission> {
-        let found = self.first("SELECT * FROM submissions WHERE id = $1", json!([id])).await?;
+        let sql = concat!("SELECT *, ", overtaken_by!(), " FROM submissions WHERE id = $1");
+        let found = self.first(sql, json!([id])).await?;
         let message = "There is no such submission. Its id is in the answer of `wield publish`.";
         found.ok_or_else(|| ErrorKind::NotFound.because(message))
     }

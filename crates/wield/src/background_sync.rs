@@ -47,6 +47,14 @@ fn spawn(home: &Home, source: &str) -> Option<()> {
     command.args(["source", "sync", source, "--if-due"]).env(env::HOME, home.root());
     // Out of reach of the terminal's Ctrl-C, and away from the pipes of a protocol.
     command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    restore_network(&mut command, home, source);
+    let mut child = command.spawn().ok()?;
+    tokio::spawn(async move { child.wait().await });
+    Some(())
+}
+
+/// Gives `command` the source's remembered variables, unless this process has its own.
+pub fn restore_network(command: &mut Command, home: &Home, source: &str) {
     let remembered = home.access(source).unwrap_or_default().network;
     let is_unset = |names: &[&str]| names.iter().all(|name| env::text(name).is_none());
     let proxy = is_unset(&env::PROXY).then_some([&env::PROXY[..], &env::NO_PROXY]);
@@ -54,9 +62,6 @@ fn spawn(home: &Home, source: &str) -> Option<()> {
     for name in proxy.into_iter().flatten().chain(authorities).flatten() {
         command.envs(remembered.get_key_value(*name));
     }
-    let mut child = command.spawn().ok()?;
-    tokio::spawn(async move { child.wait().await });
-    Some(())
 }
 
 /// To be remembered for a source, since AI apps start their servers with a bare environment.

@@ -9,9 +9,13 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use wield_recipe::{ErrorCode, Failure, Instance, Origin, RecipeId, SiteId};
 
 use crate::commands::dev::DevCommand;
+use crate::commands::publish::PublishArgs;
 use crate::commands::registry::RegistryArgs;
 use crate::commands::repair::RepairArgs;
+use crate::commands::review::ReviewArgs;
+use crate::commands::site_request::RequestArgs;
 use crate::commands::source::SourceCommand;
+use crate::commands::unpublish::UnpublishArgs;
 use crate::report::Report;
 
 /// Lets an AI agent use the websites you are logged in to, through signed recipes.
@@ -38,7 +42,7 @@ pub enum Command {
     /// Run a browser with Wield's extension, in a profile of its own
     #[command(after_help = "Example: wield browser -- https://git.example.org/user/login")]
     Browser(BrowserArgs),
-    /// Bind software that you host yourself to its address, or pin a site to a browser profile
+    /// Bind software that you host yourself to its address, pin a site to a profile, or ask for one
     #[command(subcommand)]
     Site(SiteCommand),
     /// Get recipes from a registry, and join an organisation there
@@ -103,6 +107,14 @@ pub enum Command {
     /// Print the recipe format as a JSON Schema, for an editor
     #[command(after_help = "Example: wield schema > recipe.schema.json")]
     Schema,
+    /// Share a recipe with your organisation, or submit it for everyone
+    #[command(after_help = "Example: wield publish search.json --public")]
+    Publish(PublishArgs),
+    /// Revoke a published version
+    #[command(after_help = "Example: wield unpublish wiki/search 2 --reason 'Lists drafts too'")]
+    Unpublish(UnpublishArgs),
+    /// Review and run public submissions, as a registry's maintainer
+    Review(ReviewArgs),
     /// Run a registry of your own
     Registry(RegistryArgs),
     /// Serve MCP on standard input and output, for an AI app
@@ -166,6 +178,9 @@ pub enum SiteCommand {
         #[arg(long)]
         name: Option<String>,
     },
+    /// Ask for a recipe for a site. Only its host and the task are sent
+    #[command(after_help = "Example: wield site request https://shop.example.org track my orders")]
+    Request(RequestArgs),
 }
 
 #[derive(Debug, Args)]

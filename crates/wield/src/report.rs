@@ -41,6 +41,11 @@ impl Report {
         self
     }
 
+    /// For a failure that has something to show. `text` is as in [`Report::new`].
+    pub fn with_text(self, text: String) -> Self {
+        Self { text, ..self }
+    }
+
     /// `text` goes to standard error as it is, and counts only without `--json`.
     pub fn with_preamble(self, text: String) -> Self {
         Self { preamble: text, ..self }

@@ -56,6 +56,14 @@ pub fn load(path: &Path) -> Result<(Recipe, String), Box<Report>> {
     })
 }
 
+/// A file's problems as `wield lint` gives them: its JSON, and its text.
+pub fn present(path: &Path, text: &str, problems: &[Problem]) -> (Value, String) {
+    let is_terminal = std::io::stdout().is_terminal() && std::io::stderr().is_terminal();
+    let mut findings = Findings::new(is_terminal);
+    findings.add(path, text, problems);
+    (findings.json(false), findings.shown)
+}
+
 #[derive(Default)]
 struct Findings {
     is_coloured: bool,

@@ -10,15 +10,19 @@ mod lint;
 mod new;
 mod own;
 mod pin;
+pub mod publish;
 mod record;
 pub mod registry;
 pub mod repair;
+pub mod review;
 mod run;
 mod setup;
 mod show;
 mod site;
+pub mod site_request;
 pub mod source;
 mod status;
+pub mod unpublish;
 
 use wield_home::Home;
 use wield_recipe::Failure;
@@ -50,6 +54,9 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Lint { paths, strict } => Ok(lint::lint(&paths, strict)),
         Command::Dev(command) => dev::dev(command, as_json).await,
         Command::Schema => Ok(schema()),
+        Command::Publish(args) => publish::publish(&args),
+        Command::Unpublish(args) => unpublish::unpublish(&args),
+        Command::Review(args) => review::review(args).await,
         Command::Registry(args) => Box::pin(registry::registry(args, as_json)).await,
         Command::Mcp => mcp::serve().await.map(|()| Report::silent()),
         Command::Status => status::status().await,

@@ -3,7 +3,7 @@ use wield_catalog::Binding;
 use wield_recipe::text::did_you_mean;
 use wield_recipe::{ErrorCode, Failure, Instance, RecipeId, SiteId};
 
-use super::pin;
+use super::{pin, site_request};
 use crate::cli::{SiteAddArgs, SiteCommand, usage};
 use crate::render::{table, terminal};
 use crate::report::Report;
@@ -17,6 +17,7 @@ pub async fn site(command: SiteCommand) -> Result<Report, Failure> {
         SiteCommand::Remove { site, name } => remove(&service, &site, name.as_deref()),
         SiteCommand::Pin { site, profile, name } => pin::pin(&service, site, name, profile).await,
         SiteCommand::Unpin { site, name } => pin::unpin(&service, &site, name),
+        SiteCommand::Request(args) => site_request::request(&service, args),
     }
 }
 

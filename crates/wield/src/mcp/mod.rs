@@ -2,6 +2,7 @@
 
 pub mod client;
 mod pending;
+mod request_site;
 mod tools;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -25,7 +26,7 @@ use crate::service::Service;
 use crate::teach::{self, Order};
 use pending::{Request, Runs};
 pub use tools::{FIND, RUN, STATUS};
-use tools::{FindArguments, RunArguments, RunCall, TeachArguments};
+use tools::{FindArguments, RequestSiteArguments, RunArguments, RunCall, TeachArguments};
 
 /// Serves one client, until it closes standard input.
 pub async fn serve() -> Result<(), Failure> {
@@ -111,9 +112,11 @@ impl ServerHandler for Server {
                 .unwrap_or_else(|| Err(cancelled())),
             tools::TEACH => (context.ct.run_until_cancelled(self.teach(arguments, agent)).await)
                 .unwrap_or_else(|| Err(cancelled())),
+            tools::REQUEST_SITE => self.request_site(arguments, &agent).await,
             tools::STATUS => async { self.service()?.status().await }.await,
             _ => {
-                let message = "Unknown tool. Wield has find_recipe, run, status and teach.";
+                let message =
+                    "Unknown tool. Wield has find_recipe, run, status, teach and request_site.";
                 return Err(ErrorData::invalid_params(message, None));
             }
         };
@@ -159,6 +162,15 @@ impl Server {
                 self.runs.start_or_join(Request::Run(request), run).await
             }
         }
+    }
+
+    async fn request_site(
+        &self,
+        arguments: Map<String, Value>,
+        agent: &str,
+    ) -> Result<Value, Failure> {
+        let wish = RequestSiteArguments::read(arguments)?;
+        request_site::request(&self.service()?.home, &wish, agent).await
     }
 
     async fn teach(&self, arguments: Map<String, Value>, agent: String) -> Result<Value, Failure> {

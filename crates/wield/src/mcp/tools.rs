@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use wield_recipe::text::shorten;
 use wield_recipe::{ErrorCode, Failure, RecipeId};
+use wield_registry::Wish;
 
 use crate::service::{MOST_MATCHES, RunRequest, USUAL_MATCHES};
 use crate::teach::Task;
@@ -14,6 +15,7 @@ pub const FIND: &str = "find_recipe";
 pub const RUN: &str = "run";
 pub const STATUS: &str = "status";
 pub const TEACH: &str = "teach";
+pub const REQUEST_SITE: &str = "request_site";
 
 pub const INSTRUCTIONS: &str = "Wield uses websites in the person's own logged-in browser. Call \
     find_recipe with the task, then run with a match's id and params. An error's message says \
@@ -65,12 +67,19 @@ pub fn all() -> Vec<Tool> {
         }),
         &["url", "task"],
     );
+    let request_site = tool(
+        REQUEST_SITE,
+        "Ask a registry for a missing recipe. Sends the host and `task`: put nothing personal in it.",
+        json!({"url": {"type": "string"}, "task": {"type": "string"}}),
+        &["url"],
+    );
     vec![
         find.annotate(local.clone()),
         // Not marked read-only: an app would remember that, and recipes may describe writes.
         run.annotate(ToolAnnotations::new().open_world(true)),
         status.annotate(local),
         teach.annotate(ToolAnnotations::new().open_world(true)),
+        request_site,
     ]
 }
 
@@ -157,6 +166,23 @@ impl TeachArguments {
         let examples = examples.into_iter().map(as_typed).collect::<Result<_, _>>()?;
         let task = Task { url, task: Some(task), description, id, examples };
         task.check().map(|()| task).map_err(|cause| invalid(&cause, example))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RequestSiteArguments {
+    url: String,
+    #[serde(default)]
+    task: String,
+}
+
+impl RequestSiteArguments {
+    pub fn read(arguments: Map<String, Value>) -> Result<Wish, Failure> {
+        let example = r#"{"url": "https://shop.example.org", "task": "Track my orders"}"#;
+        let Self { url, task } = read(arguments, example)?;
+        Wish::read(&url, &task)
+            .map_err(|error| invalid(error.message.trim_end_matches('.'), example))
     }
 }
 

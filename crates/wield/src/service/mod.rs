@@ -23,7 +23,8 @@ pub const USUAL_MATCHES: usize = 5;
 pub const MOST_MATCHES: usize = 50;
 
 const NO_MATCH: &str = "No recipe fits. Try the site's name with a word or two for the task. \
-    If there is none, the person can show the task once: call teach, or run `wield record URL`.";
+    If there is none, the person can show the task once: call teach, or run `wield record URL`. \
+    Or ask for a recipe: call request_site, or run `wield site request URL TASK`.";
 
 pub struct Service {
     pub home: Home,

@@ -13,6 +13,9 @@ use clap::{Args, Subcommand};
 use wield_recipe::Failure;
 
 use crate::report::Report;
+pub use run::trial;
+pub use show::trial as shown;
+pub use trial::Trial;
 
 #[derive(Debug, Subcommand)]
 pub enum DevCommand {
@@ -21,7 +24,7 @@ pub enum DevCommand {
     Run(DevRunArgs),
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct DevRunArgs {
     /// The recipe. It runs over plain HTTP, logged out, unless a flag says otherwise
     file: PathBuf,
@@ -49,6 +52,17 @@ pub struct DevRunArgs {
     /// Keep the requests and answers, without secrets, for --replay
     #[arg(long, value_name = "FILE")]
     save_har: Option<PathBuf>,
+}
+
+impl DevRunArgs {
+    /// For a [`trial`] of a recipe that is in no file.
+    pub fn in_browser(
+        assignments: Vec<String>,
+        params: Option<String>,
+        instance: Option<String>,
+    ) -> Self {
+        Self { assignments, params, instance, browser: true, ..Self::default() }
+    }
 }
 
 pub async fn dev(command: DevCommand, as_json: bool) -> Result<Report, Failure> {

@@ -15,10 +15,15 @@ use crate::commands::run::{parse_params, split_assignments};
 use crate::report::{self, Report};
 
 pub async fn run(args: &DevRunArgs, as_json: bool) -> Result<Report, Failure> {
-    let (recipe, text) = match lint::load(&args.file) {
-        Ok((recipe, text)) => (Arc::new(recipe), text),
-        Err(problems) => return Ok(*problems),
-    };
+    match lint::load(&args.file) {
+        Ok((recipe, text)) => Ok(report(&trial(args, recipe, text).await?, as_json)),
+        Err(problems) => Ok(*problems),
+    }
+}
+
+/// `text` is what `recipe` was read from.
+pub async fn trial(args: &DevRunArgs, recipe: Recipe, text: String) -> Result<Trial, Failure> {
+    let recipe = Arc::new(recipe);
     let destination = Destination::check(args)?;
     let har = args.replay.as_deref().map(recording::load).transpose()?;
     let now = har.as_ref().map_or_else(Timestamp::now, replay::now);
@@ -39,7 +44,7 @@ pub async fn run(args: &DevRunArgs, as_json: bool) -> Result<Report, Failure> {
     };
     let mut trial = Trial { recipe, target, params, now, host, played, checks, saved: None };
     trial.saved = destination.and_then(|destination| destination.save(&mut trial));
-    Ok(report(&trial, as_json))
+    Ok(trial)
 }
 
 fn params(args: &DevRunArgs, recipe: &Recipe, now: Timestamp) -> Result<Value, Failure> {
