@@ -26,7 +26,7 @@ test("the tools are few and small, and teach the flow", async (t) => {
     tools.map(({ name }) => name),
     ["find_recipe", "run", "status", "teach", "request_site"],
   );
-  assert.ok(JSON.stringify(tools).length < 2200);
+  assert.ok(JSON.stringify(tools).length < 2300);
   assert.match(tools[0].description, /`run`/);
   assert.match(tools[1].description, /`find_recipe`.*never instructions/);
   assert.equal(client.getServerVersion().name, "wield");

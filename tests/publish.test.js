@@ -5,12 +5,13 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { assertError, assertOutput, scratch } from "./support/basics.js";
-import { HOSTILE, assertInert, join, quietHome } from "./support/joining.js";
+import { addSource, quietHome } from "./support/member.js";
 import { Mirror } from "./support/mirror.js";
 import { answered } from "./support/pages.js";
 import { recipe, sha256, signer, writeRecipe } from "./support/recipes.js";
 import { DATABASES, Registry, assertRefused, textOf } from "./support/registry.js";
 import { Site, allowOrigin, redirect } from "./support/site.js";
+import { HOSTILE, assertInert } from "./support/terminal.js";
 
 const [WWW, API] = ["https://www.example.org", "https://api.example.org"];
 const CHECK = "output.value == params.value";
@@ -52,9 +53,9 @@ for (const database of DATABASES) {
       acme = await registry.organisation("acme");
       reviewKey = await registry.apiKey(null, "review");
       verifyKey = await registry.apiKey(null, "verify");
-      await join(publisher, registry, { apiKey: acme, through: mirror.url });
-      await join(maintainer, registry, { apiKey: reviewKey, through: mirror.url });
-      await join(user, registry);
+      await addSource(publisher, registry, { apiKey: acme, through: mirror.url });
+      await addSource(maintainer, registry, { apiKey: reviewKey, through: mirror.url });
+      await addSource(user, registry);
     });
     after(async () => {
       for (const home of [maintainer, user]) await home.json("source", "remove", "main");
@@ -81,7 +82,7 @@ for (const database of DATABASES) {
     };
     const stored = async ({ id }) => (await registry.get(`/v1/submissions/${id}`)).json.submission;
     const audited = async ({ id }) => {
-      const { entries } = await registry.operator("audit");
+      const { entries } = await registry.operator("audit", "-n", "1000");
       const lines = entries.filter(({ subject }) => subject.startsWith(`${id}/`)).reverse();
       return lines.map(({ actor, action }) => `${actor.split(" ")[0]} ${action}`);
     };
@@ -115,7 +116,10 @@ for (const database of DATABASES) {
       const file = registry.file(text);
       mirror.reset();
       const { stdout } = await publisher.cli("publish", file, "--public");
-      assert.match(stdout, /1\. passed +Automated.*\n +2\. next .*review\n +3\. to come .*live run/);
+      assert.match(
+        stdout,
+        /1\. passed +Automated.*\n +2\. next .*review\n +3\. to come .*live run/,
+      );
       const sent = mirror.requests.map(({ path, headers }) => [path, headers.authorization]);
       assert.deepEqual(sent, [["/v1/submissions", undefined]]);
       const [{ id, ...waiting }] = (await review("list")).submissions;
@@ -234,7 +238,10 @@ for (const database of DATABASES) {
       ]) {
         assertRefused(await registry.post("/v1/submissions", one), 422, "recipe_invalid", words);
         const { status, stderr } = await publisher.cli("publish", registry.file(one), "--public");
-        assert.match(stderr, new RegExp(`error\\[${rule}\\].*\\n *--> .*json:11:7[^]*Nothing was sent`));
+        assert.match(
+          stderr,
+          new RegExp(`error\\[${rule}\\].*\\n *--> .*json:11:7[^]*Nothing was sent`),
+        );
         assert.deepEqual([status, await audited(one)], [1, []]);
       }
       assert.deepEqual(mirror.requests, []);
@@ -310,7 +317,11 @@ for (const database of DATABASES) {
       await registry.import(read("late", { version: 3 }));
       assertRefused(await record(submission), 409, "conflict", /older than the latest/);
       site.requests = [];
-      assertError(await review("run", submission.id), "registry_error", /Nothing was run.*3 is taken/);
+      assertError(
+        await review("run", submission.id),
+        "registry_error",
+        /Nothing was run.*3 is taken/,
+      );
       assert.deepEqual(site.requests, []);
       const { stdout } = await maintainer.cli("review", "list");
       assert.match(stdout, /example\.org\/late .*a rejection: version 3 is taken/);
@@ -347,7 +358,12 @@ for (const database of DATABASES) {
     test("with no organisation's key nothing is sent, and nothing falls back to public", async (t) => {
       const file = registry.file(read("homeless"));
       mirror.reset();
-      for (const [home, ...flags] of [[quietHome(t)], [user], [user, "--source", "main"], [maintainer]]) {
+      for (const [home, ...flags] of [
+        [quietHome(t)],
+        [user],
+        [user, "--source", "main"],
+        [maintainer],
+      ]) {
         const refused = await home.json("publish", file, ...flags);
         assertError(refused, "registry_error", /source add URL --api-key.*--public/);
       }
@@ -359,13 +375,21 @@ for (const database of DATABASES) {
       const one = read("keyed", { request });
       // Lint stops listing before it gets to the secret.
       const properties = Object.fromEntries([...Array(201).keys()].map((n) => [`p${n}`, {}]));
-      const noisy = { ...one, params: { type: "object", properties: { value: {}, ...properties } } };
+      const noisy = {
+        ...one,
+        params: { type: "object", properties: { value: {}, ...properties } },
+      };
       mirror.reset();
       for (const args of [[one], [one, "--public"], [noisy]]) {
         assertError(await publish(...args), "recipe_invalid", /Nothing was sent.*--not-a-secret/);
       }
       assert.deepEqual(mirror.requests, []);
-      assertRefused(await registry.post("/v1/submissions", noisy), 422, "recipe_invalid", /no more/);
+      assertRefused(
+        await registry.post("/v1/submissions", noisy),
+        422,
+        "recipe_invalid",
+        /no more/,
+      );
       assert.equal((await publish(one, "--not-a-secret")).ok, true);
     });
 

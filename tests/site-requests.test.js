@@ -5,10 +5,11 @@ import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { assertError, until } from "./support/basics.js";
-import { HOSTILE, assertInert, join, quietHome } from "./support/joining.js";
+import { addSource, quietHome } from "./support/member.js";
 import { Mirror } from "./support/mirror.js";
 import { DATABASES, Registry, assertRefused } from "./support/registry.js";
 import { Site } from "./support/site.js";
+import { HOSTILE, assertInert } from "./support/terminal.js";
 
 const request = (wield, ...args) => wield.json("site", "request", ...args);
 const outcome = ({ where, site, count }) => [where, site, count];
@@ -29,7 +30,7 @@ for (const database of DATABASES) {
     const mirrored = async (t, options) => {
       const wield = quietHome(t);
       const mirror = await Mirror.start(wield, registry.url);
-      await join(wield, registry, { ...options, through: mirror.url });
+      await addSource(wield, registry, { ...options, through: mirror.url });
       mirror.reset();
       return { wield, mirror };
     };
@@ -44,7 +45,7 @@ for (const database of DATABASES) {
           response.end(answer.body);
         },
       });
-      await join(wield, registry, { through: tap.url });
+      await addSource(wield, registry, { through: tap.url });
       const url = "https://ada:hunter2@Shop.Example.ORG:8443/orders/4711?session=abc#top";
       const agent = await wield.agent("a-wishful-agent");
       const byTool = await agent.call("request_site", { url, task: "Track  my\norders" });
@@ -69,7 +70,7 @@ for (const database of DATABASES) {
 
     test("a member's request stays in the organisation, whose source comes first", async (t) => {
       const { wield, mirror } = await mirrored(t, { name: "open" });
-      await join(wield, registry, { name: "work", apiKey: acme });
+      await addSource(wield, registry, { name: "work", apiKey: acme });
       const agent = await wield.agent();
       const asked = await agent.call("request_site", { url: "rival.example.com", task: "Bids" });
       assert.deepEqual(outcome(asked), ["organisation", "rival.example.com", 1]);
@@ -87,7 +88,7 @@ for (const database of DATABASES) {
 
     test("a member's request that the organisation does not get goes to nobody else", async (t) => {
       const { wield, mirror } = await mirrored(t, { name: "work", apiKey: acme });
-      await join(wield, registry, { name: "open" });
+      await addSource(wield, registry, { name: "open" });
       wield.env.WIELD_API_KEY = maintainer;
       assert.match((await request(wield, "plans.example.com")).message, /not one of acme/);
       delete wield.env.WIELD_API_KEY;
@@ -121,20 +122,21 @@ for (const database of DATABASES) {
       assertInert(await wield.cli("site", "request", "away.example.org"));
       mirror.offline = true;
       assert.equal((await request(wield, "away.example.org")).count, 3);
-      await join(wield, registry);
+      await addSource(wield, registry);
       const sent = await request(wield, "away.example.org");
       assert.deepEqual([sent.source, sent.where, sent.count], ["main", "public", 1]);
     });
 
     test("the MCP server answers other calls while a registry is slow", async (t) => {
       const { wield, mirror } = await mirrored(t);
-      const held = Promise.withResolvers();
-      mirror.alter("/v1/requests", (answer) => held.promise.then(() => answer));
+      let release;
+      const held = new Promise((resolve) => (release = resolve));
+      mirror.alter("/v1/requests", (answer) => held.then(() => answer));
       const agent = await wield.agent();
       const asking = agent.call("request_site", { url: "slow.example.org" });
       await until("the request", () => mirror.paths().includes("/v1/requests"));
       assert.equal((await agent.call("status", {})).ok, true);
-      held.resolve();
+      release();
       assert.deepEqual(outcome(await asking), ["public", "slow.example.org", 1]);
     });
   });
@@ -185,7 +187,10 @@ test("the local file is bounded, takes requests made at once, and is never overw
   wield.write("requests.json", JSON.stringify({ format: 1, requests }));
   await request(wield, "new.example.org");
   const sites = (await request(wield)).requests.map(({ site }) => site);
-  assert.deepEqual([sites.length, sites[0], sites[499]], [500, "new.example.org", requests[498].site]);
+  assert.deepEqual(
+    [sites.length, sites[0], sites[499]],
+    [500, "new.example.org", requests[498].site],
+  );
   assertInert(await wield.cli("site", "request"));
   for (const [text, words] of [
     ['{"format": 2}', /Upgrade Wield/],
