@@ -40,15 +40,20 @@ export async function connectToBridge(wield) {
   return new Lines(socket);
 }
 
-/** Stands where the bridge would, says that every run worked, and keeps the jobs it was given. */
-export async function fakeBridge(wield, protocol = 4) {
+/**
+ * Stands where the bridge would, and keeps the jobs it was given. It says that every run worked,
+ * unless `answer` gives another message for it.
+ */
+export async function fakeBridge(wield, protocol = 4, answer) {
   const jobs = [];
   const server = net.createServer((socket) => {
     wield.onClose(() => socket.destroy());
     const lines = new Lines(socket);
-    lines.received.push = ({ id, job }) => {
-      if (job) jobs.push(job);
-      if (job) lines.send({ type: "ran", id, result: { output: "ran", truncated: false } });
+    lines.received.push = async ({ id, job }) => {
+      if (!job) return;
+      jobs.push(job);
+      const ran = { type: "ran", result: { output: "ran", truncated: false } };
+      lines.send({ id, ...((await answer?.(job)) ?? ran) });
     };
     lines.send({ type: "hello", protocol, profile: "fake00" });
   });

@@ -37,9 +37,16 @@ pub fn link_signed(from: &Path, to: &Path) -> Result<(), Failure> {
     link(&signature_path(from), &signature_path(to))
 }
 
-/// One wait for the disk, in place of one for each file.
-pub fn flush(folder: &Path) -> Result<(), Failure> {
-    let flushed = File::open(folder).and_then(|folder| flush_disk_of(&folder));
+/// Waits until what was `written` is on the disk of `folder`.
+pub fn flush(folder: &Path, written: &[&Path]) -> Result<(), Failure> {
+    // Flushing the whole disk is one wait, but it waits for other programs' files too.
+    const MOST_ONE_BY_ONE: usize = 32;
+    let flushed = if written.len() <= MOST_ONE_BY_ONE {
+        let mut all = written.iter().flat_map(|path| [path.to_path_buf(), signature_path(path)]);
+        all.try_for_each(|path| File::open(path)?.sync_data())
+    } else {
+        File::open(folder).and_then(|folder| flush_disk_of(&folder))
+    };
     flushed.map_err(|error| files::failed("write", folder, &error))
 }
 

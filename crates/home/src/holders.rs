@@ -39,8 +39,9 @@ struct Holding {
 }
 
 impl Holder {
-    /// No source can have this name.
+    /// No source can have these names.
     pub const BUILT_IN: &str = "built-in";
+    pub const OWN: &str = "own";
 
     pub fn built_in() -> Self {
         Self { source: Self::BUILT_IN.to_owned(), scope: Scope::Local }

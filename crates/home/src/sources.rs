@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use wield_recipe::{Failure, RecipeId};
+use wield_recipe::{ErrorCode, Failure, RecipeId, SiteId};
 use wield_trust::{Anchor, Scope};
 
-use crate::{Home, HomeLock, files};
+use crate::{Holder, Home, HomeLock, files};
 
 const FORMAT: u32 = 1;
 
@@ -33,12 +33,34 @@ struct SourcesFile {
     sources: Vec<Source>,
 }
 
+impl Source {
+    pub fn check_name(name: &str) -> Result<(), &'static str> {
+        if [Holder::BUILT_IN, Holder::OWN].contains(&name) {
+            return Err("that name stands for recipes of this computer");
+        }
+        let rule = "use lower-case letters, digits, and inside them '.', '-' or '_', such as acme";
+        name.parse::<SiteId>().map(drop).map_err(|_| rule)
+    }
+}
+
 impl Home {
     /// In the order in which they were added.
     pub fn sources(&self) -> Result<Vec<Source>, Failure> {
         let advice = "Mend the file, or move it away and add the sources again.";
         let file = files::read_json::<SourcesFile>(&self.sources_file(), FORMAT, advice)?;
-        Ok(file.map(|file| file.sources).unwrap_or_default())
+        let sources = file.map(|file| file.sources).unwrap_or_default();
+        // A name is a folder that a sync and `remove` delete from.
+        for (place, Source { name, .. }) in sources.iter().enumerate() {
+            let is_taken = sources[..place].iter().any(|earlier| earlier.name == *name);
+            let fault = Source::check_name(name).err().or(is_taken.then_some("it is there twice"));
+            if let Some(fault) = fault {
+                let path = self.sources_file();
+                let message =
+                    format!("Cannot read {}: the name {name:?}: {fault}. {advice}", path.display());
+                return Err(Failure::new(ErrorCode::SetupFailed, message));
+            }
+        }
+        Ok(sources)
     }
 
     pub fn save_sources(&self, sources: Vec<Source>, _: &HomeLock) -> Result<(), Failure> {

@@ -2,7 +2,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use wield_home::log::{LogKind, LoggedRequest};
-use wield_home::{Home, UnderWay};
+use wield_home::{Home, UnderWay, Validator};
+use wield_trust::Scope;
 
 fn request(url: String) -> LoggedRequest {
     LoggedRequest { url, ..Default::default() }
@@ -31,6 +32,73 @@ fn files_of_format_1_open() {
     );
     let entry = home.log(LogKind::Site).tail(9).unwrap().entries.remove(0);
     assert_eq!((entry.request.status, entry.request.size), (Some(200), Some(7)));
+}
+
+#[test]
+fn the_files_of_a_source_of_format_1_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::at(folder.path()).unwrap();
+    let put = |name: &str, text: &str| {
+        wield_home::files::write(&folder.path().join(name), text.as_bytes()).unwrap();
+    };
+    put(
+        "sources.json",
+        r#"{"format":1,"sources":[{"name":"acme","url":"https://r.example/wield","root":{"id":"ab","public_key":"BwcH"},"organisation":"acme","least":{"keys":1,"policy":2,"public_index":3,"organisation_index":4},"generation":5}]}"#,
+    );
+    put(
+        "holders.json",
+        r#"{"format":1,"holders":[{"source":"built-in","scope":"local","ids":["a/b"]},{"source":"acme","scope":"org:acme","ids":["a/c"]}]}"#,
+    );
+    put(
+        "keys/sources/acme.json",
+        r#"{"format":1,"api_key":"wield_secret","scopes":["registry:read"],"allow_http":true,"network":{"HTTPS_PROXY":"http://p:3128"}}"#,
+    );
+    put(
+        "cache/sources/acme/sync.json",
+        r#"{"format":1,"attempted":"2026-03-01T08:00:00Z","synced":null,"failures":2,"error":"Offline.","validators":{"public_index":{"etag":"\"a\""},"organisation_index":{"last_modified":"then"}}}"#,
+    );
+
+    let source = home.sources().unwrap().remove(0);
+    assert_eq!((source.anchor.least.organisation_index, source.generation), (4, 5));
+    assert!(home.source_files(&source).policy().ends_with("cache/sources/acme/5/policy.json"));
+    let holder = |id: &str| home.holders().unwrap().of(&id.parse().unwrap()).cloned();
+    assert!(holder("a/b").unwrap().is_built_in() && holder("a/d").is_none());
+    assert_eq!(holder("a/c").unwrap().scope, Scope::Organisation("acme".into()));
+    let access = home.access("acme").unwrap();
+    assert_eq!(access.api_key.as_ref().unwrap().reveal(), "wield_secret");
+    assert!(!format!("{:?}", access.api_key).contains("secret"));
+    assert!(access.allow_http && access.network["HTTPS_PROXY"] == "http://p:3128");
+    let state = home.sync_state("acme");
+    assert_eq!((state.failures, state.error.as_deref()), (2, Some("Offline.")));
+    assert_eq!(state.validators.public_index, Some(Validator::Etag("\"a\"".into())));
+}
+
+#[test]
+fn a_source_s_name_is_never_a_path_nor_taken_twice() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::at(folder.path()).unwrap();
+    let read = |names: &[&str]| {
+        let source = |name| serde_json::json!({"name": name, "url": "", "root": {"id": "", "public_key": ""}, "organisation": null, "least": wield_trust::Sequences::default(), "generation": 1});
+        let sources: Vec<_> = names.iter().map(source).collect();
+        let file = serde_json::json!({"format": 1, "sources": sources});
+        fs::write(home.sources_file(), file.to_string()).unwrap();
+        home.sources()
+    };
+    assert_eq!(read(&["a", "b.example-8080"]).unwrap().len(), 2);
+    for names in [&["../.."][..], &[""], &["built-in"], &["a", "a"]] {
+        assert!(read(names).unwrap_err().message.contains("sources.json"), "{names:?}");
+    }
+}
+
+#[test]
+fn one_sync_at_a_time_holds_a_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::at(folder.path()).unwrap();
+    let held = home.try_sync_lock("acme").unwrap().unwrap();
+    assert!(home.try_sync_lock("acme").unwrap().is_none());
+    assert!(home.try_sync_lock("other").unwrap().is_some());
+    drop(held);
+    assert!(home.try_sync_lock("acme").unwrap().is_some());
 }
 
 #[test]

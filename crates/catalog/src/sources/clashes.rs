@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use wield_home::Holder;
 use wield_recipe::RecipeId;
+use wield_trust::Scope;
 
 use crate::Catalog;
 
@@ -30,9 +31,6 @@ pub struct PassedOver {
 }
 
 impl Clash {
-    /// The holder of a recipe that the person has confirmed. No source can have this name.
-    pub const OWN: &str = "own";
-
     pub fn involves(&self, source: &str) -> bool {
         self.holder == source || self.passed_over.iter().any(|it| it.holder.source == source)
     }
@@ -76,7 +74,7 @@ impl Catalog {
             }
             // `prefer` takes an organisation's recipe before the public one.
             Some((_, version, _))
-                if rival.source == holder.source && rival.scope == wield_trust::Scope::Public =>
+                if rival.source == holder.source && rival.scope == Scope::Public =>
             {
                 format!(
                     "{id} runs in version {version} of {holder}, and not in the public version {rival_version}."
@@ -97,7 +95,7 @@ impl Catalog {
             |(by, version, _): (&Holder, u32, &str)| PassedOver { holder: by.clone(), version };
         Some(Clash {
             id: id.clone(),
-            holder: if is_own { Clash::OWN.to_owned() } else { holder.source.clone() },
+            holder: if is_own { Holder::OWN.to_owned() } else { holder.source.clone() },
             version: held.map(|(_, version, _)| version),
             passed_over: offers.into_iter().map(pass_over).collect(),
             message,

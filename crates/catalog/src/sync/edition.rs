@@ -136,8 +136,8 @@ fn is_retired(text: &Signed, before: &[PublicKey], now: &[PublicKey]) -> bool {
 
 pub(super) fn refusal(url: &str, refused: &Refused) -> Failure {
     let message = format!(
-        "From the registry at {url}, {refused}. Nothing of this sync was taken. If that stays so, \
-         tell the registry's operator: it, or something on the way to it, serves what it should not."
+        "From the registry at {url}, {refused}. If that stays so, tell its operator: the registry, \
+         or something on the way to it, serves what it should not."
     );
     Failure::new(ErrorCode::RecipeUnsigned, message)
 }

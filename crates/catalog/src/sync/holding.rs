@@ -75,7 +75,10 @@ impl Syncer {
         if cache.is_err() && home.try_sync_lock(name)?.is_some() {
             cache?;
         }
-        let moved = |id| Some(Moved { holder: all.holders.of(&id)?.clone(), id });
+        let moved = |id| {
+            let built_in = self.built_in.contains(&id).then(Holder::built_in);
+            Some(Moved { holder: all.holders.of(&id).cloned().or(built_in)?, id })
+        };
         Ok((removed, freed.into_iter().filter_map(moved).collect()))
     }
 }

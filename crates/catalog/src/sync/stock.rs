@@ -94,7 +94,8 @@ impl<'a> Stock<'a> {
         for (wanted, path) in self.carried_over.iter().chain(&self.new) {
             bulk::link_signed(path, &wanted.path_in(generation))?;
         }
-        bulk::flush(&generation.folder)
+        let new: Vec<&Path> = self.new.iter().map(|(_, path)| path.as_path()).collect();
+        bulk::flush(&generation.folder, &new)
     }
 }
 

@@ -2,9 +2,8 @@ use std::io::{BufRead, IsTerminal, Read};
 
 use clap::Args;
 use serde_json::json;
-use wield_catalog::Clash;
-use wield_home::{Access, ApiKey, Holder, Source};
-use wield_recipe::{Failure, Instance, Origin, SiteId};
+use wield_home::{Access, ApiKey, Source};
+use wield_recipe::{Failure, Instance, Origin};
 
 use super::root::{self, Fingerprint, read_fingerprint};
 use super::{AGENT, clashes_of, summary, syncer, with_outcome};
@@ -89,12 +88,8 @@ pub fn add(service: &Service, args: AddArgs) -> Result<Report, Failure> {
     Ok(Report::new(json, shown).with_warnings(warnings))
 }
 
-fn read_name(text: &str) -> Result<String, String> {
-    if [Holder::BUILT_IN, Clash::OWN].contains(&text) {
-        return Err("that name stands for recipes of this computer".to_owned());
-    }
-    let rule = "use lower-case letters, digits, and inside them '.', '-' or '_', such as acme";
-    text.parse::<SiteId>().map(|_| text.to_owned()).map_err(|_| rule.to_owned())
+fn read_name(text: &str) -> Result<String, &'static str> {
+    Source::check_name(text).map(|()| text.to_owned())
 }
 
 /// Without `wanted`, the one that the URL has already, or else its host.

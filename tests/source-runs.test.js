@@ -1,0 +1,216 @@
+// A source's recipes in a real browser: joining, the other pinned version, expiry and policies.
+
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import { after, before, test } from "node:test";
+import { assertError, assertOutput, until } from "./support/basics.js";
+import { fakeBridge } from "./support/lines.js";
+import { answered } from "./support/pages.js";
+import { recipe, writeRecipe } from "./support/recipes.js";
+import { Registry } from "./support/registry.js";
+import { Site } from "./support/site.js";
+import { ScriptedRegistry, addSource, assertOk, sync, withStandIn } from "./support/sources.js";
+import { TeachWindow } from "./support/teach.js";
+import { Wield } from "./support/wield.js";
+
+const wield = new Wield();
+const verify = { example_params: { value: "tomato" }, checks: [] };
+let registry, apiKey, site, browser, agent, instances;
+
+before(async () => {
+  [registry, site] = [await Registry.start(wield), await Site.start(wield)];
+  apiKey = await registry.organisation("acme");
+  instances = [{ site: "test", name: "default", url: site.url }];
+  await registry.setPolicy("acme", { instances });
+  await registry.publish(apiKey, recipe("holidays", "/echo", { verify }));
+  [browser, agent] = [await wield.browser(), await wield.agent()];
+});
+after(() => wield.close());
+
+const checksOf = async () =>
+  Object.fromEntries((await wield.json("doctor")).checks.map(({ name, state }) => [name, state]));
+
+test("a colleague joins with one command, and runs a private recipe", async () => {
+  const key = (await registry.operator("fingerprint")).fingerprint;
+  const reader = await registry.apiKey("acme", "read");
+  assertOk(await addSource(wield, registry.url, { name: "acme", key, apiKey: reader }));
+  const [match] = (await agent.call("find_recipe", { query: "fetch holidays" })).matches;
+  assert.deepEqual([match.id, match.source], ["test/holidays", "acme"]);
+  assert.deepEqual(match.instances, [{ name: "default", url: site.url }]);
+  const result = await agent.run(match.id, { value: "May" });
+  assertOutput(result, { value: "May" });
+  assert.deepEqual([result.source, result.warnings], ["acme", undefined]);
+
+  const status = await agent.call("status");
+  assert.deepEqual(status.instances, [{ ...instances[0], source: "acme" }]);
+  const scopes = status.keys.filter(({ source }) => source).flatMap(({ scopes }) => scopes);
+  assert.deepEqual(scopes, ["public", "org:acme"]);
+  assert.match((await wield.cli("site", "list")).stdout, /the policy of acme/);
+  assert.match((await wield.cli("show", match.id)).stdout, /Signed by +the source acme \(private/);
+  assertError(await wield.json("site", "remove", "test"), "site_not_added", /policy/);
+  const { source, gate, tab } = await checksOf();
+  assert.deepEqual([source, gate, tab], ["ok", "ok", "ok"]);
+});
+
+test("dev run uses the policy's binding, and the person's own goes before it", async () => {
+  const file = path.join(wield.folder, "draft.json");
+  writeFileSync(file, JSON.stringify(recipe("draft", "/echo", { verify })));
+  for (const flags of [[], ["--browser"]]) {
+    assertOutput(await wield.json("dev", "run", file, ...flags), { value: "tomato" });
+  }
+  const mine = await Site.start(wield, { "/echo": () => ({ value: "mine" }) });
+  await wield.bind("test", mine.url);
+  assertOutput(await agent.run("test/holidays", { value: "a" }), { value: "mine" });
+  assertOk(await wield.json("site", "remove", "test"));
+});
+
+test("a read that no longer fits tries the other version once, and a write never", async () => {
+  for (const version of [1, 2]) {
+    await registry.publish(apiKey, recipe("moved", `/v${version}`, { version }));
+    await registry.publish(apiKey, writeRecipe("note", `/save${version}`, { version }));
+  }
+  await sync(wield);
+  const changed = () => ({ other: 1 });
+  Object.assign(site.routes, {
+    "/v1": () => ({ value: "old" }),
+    "/v2": changed,
+    "/save2": changed,
+  });
+  const result = await agent.run("test/moved", { value: "a" });
+  assertOutput(result, { value: "old" });
+  assert.equal(result.version, 1);
+  assert.match(result.warnings[0], /Version 2 no longer fits.*version 1 ran/);
+
+  site.requests.length = 0;
+  delete site.routes["/v1"];
+  assertError(await agent.run("test/moved", { value: "a" }), "site_changed", /wield repair/);
+  assert.deepEqual(site.urls("/v"), ["/v2?value=a", "/v1?value=a"]);
+
+  const written = await answered(browser, agent.run("test/note", { value: "a" }));
+  assertError(written, "site_changed");
+  assert.deepEqual(site.urls("/save"), ["/save2"]);
+});
+
+test("a source's recipe is mended into one of the person's own", async () => {
+  assert.match((await wield.cli("repair", "test/holidays")).stdout, /nothing to mend/);
+  const { "/echo": echo } = site.routes;
+  site.routes["/echo"] = (request) => ({ data: echo(request) });
+  const repairing = wield.json("repair", "test/holidays");
+  await (await TeachWindow.of(browser)).tryAndSave();
+  assert.equal(assertOk(await repairing).version, 2);
+  const result = await agent.run("test/holidays", { value: "June" });
+  assertOutput(result, { value: "June" });
+  assert.deepEqual([result.version, result.source], [2, undefined]);
+  const { instances, clashes } = await wield.json("status");
+  assert.deepEqual([instances.length, instances[0].source], [1, "acme"]);
+  assert.deepEqual([clashes[0].id, clashes[0].holder], ["test/holidays", "own"]);
+  assert.match((await wield.cli("forget", "test/holidays")).stdout, /source acme/);
+  site.routes["/echo"] = echo;
+});
+
+test("doctor passes under a policy that forbids its test recipe", async () => {
+  await registry.setPolicy("acme", { instances, forbid: { unsigned: true } });
+  await sync(wield);
+  const { gate, tab, ...others } = await checksOf();
+  assert.deepEqual([gate, tab], ["skipped", "skipped"]);
+  assert.deepEqual([...new Set(Object.values(others))], ["ok"]);
+});
+
+test("a degraded read runs its last good version, and says so", async () => {
+  const scripted = await ScriptedRegistry.start(wield);
+  const lastGood = recipe("ill", "/echo");
+  scripted.list(recipe("ill", "/broken", { version: 2 }), { degraded: true, lastGood });
+  scripted.list(recipe("alone", "/echo"), { degraded: true });
+  assertOk(await addSource(wield, scripted.url, { name: "open", key: scripted.fingerprint }));
+  const result = await agent.run("test/ill", { value: "a" });
+  assertOutput(result, { value: "a" });
+  assert.equal(result.version, 1);
+  assert.match(result.warnings[0], /Version 2 is degraded.*last good.*version 1/);
+  assert.deepEqual(site.urls("/broken"), []);
+  const alone = await agent.run("test/alone", { value: "a" });
+  assert.match(assertOk(alone).warnings[0], /degraded.*may be wrong/);
+});
+
+test("the bridge syncs with no agent and no command", async () => {
+  await Promise.all([browser.close(), agent.client.close()]);
+  await wield.browser({ env: { WIELD_SYNC_SECONDS: "1" } });
+  await registry.publish(apiKey, recipe("new", "/echo"));
+  await until("the new recipe", async () => (await wield.json("show", "test/new")).ok);
+});
+
+test("before a browser is needed", async (t) => {
+  const { wield, jobs } = await withStandIn(t);
+  const registry = await ScriptedRegistry.start(wield);
+  const fixed = (id, origin) => recipe("read", "/", { site: { id, origin, origins: [origin] } });
+  const strict = recipe("strict", "/", { site: { pacing: "strict" } });
+  registry.list(recipe("read", "/"));
+  registry.list(writeRecipe("write", "/", { version: 2 }), {
+    lastGood: writeRecipe("write", "/"),
+    degraded: true,
+  });
+  registry.list(fixed("shop", "https://www.bank.test"));
+  registry.list(fixed("near", "https://databank.test"));
+  registry.list(strict, { pacing: "strict" });
+  assertOk(await addSource(wield, registry.url, { key: registry.fingerprint, apiKey: "wield_a" }));
+  const agent = await wield.agent();
+  const change = (fields) => ((registry.fields = fields), sync(wield));
+  const refuses = async (id, code, words) => {
+    jobs.length = 0;
+    assertError(await agent.run(id, { value: 1 }), code, words);
+    assert.deepEqual(jobs, []);
+    assert.match((await wield.json("show", id)).refused, words);
+  };
+
+  await t.test("a write has no other version, and a site has its strictest pace", async () => {
+    assert.equal((await agent.run("test/write", { value: 1 })).version, 2);
+    assert.equal(jobs.at(-1).pacing, "strict");
+  });
+
+  await t.test("a policy's refusals name the organisation", async () => {
+    const mine = wield.addRecipe(recipe("mine", "/"));
+    const forbid = { writes: true, unsigned: true, sites: ["Bank.test", "gitea"] };
+    await change({ policy: { forbid } });
+    await refuses("test/write", "write_denied", /acme forbids writes/);
+    await refuses(mine, "recipe_unsigned", /acme forbids unsigned/);
+    await refuses("shop/read", "site_disabled", /acme forbids the site Bank.test/);
+    await refuses("gitea/search-issues", "site_disabled", /the site gitea/);
+    assertOutput(await agent.run("near/read"), "ran");
+    await change({ policy: { forbid: { sites: ["127.0.0.1"] }, expires: "2020-01-01T00:00:00Z" } });
+    await refuses("test/read", "site_disabled", /127.0.0.1/);
+  });
+
+  for (const document of ["keys", "policy", "public_index", "organisation_index"]) {
+    await t.test(`an expired ${document} warns a read and refuses a write`, async () => {
+      const source = await change({ [document]: { expires: "2020-01-01T00:00:00Z" } });
+      assert.equal(source.expired, true);
+      assert.match(assertOk(await agent.run("test/read")).warnings[0], /expired at 2020/);
+      await refuses("test/write", "write_denied", /expired.*wield source sync/);
+    });
+  }
+
+  await t.test("a run that a sync overtakes is loaded again, once", async () => {
+    await change({});
+    const other = Wield.for(t);
+    assertOk(await addSource(other, registry.url, { key: registry.fingerprint }));
+    await other.bind("test", "http://127.0.0.1:9");
+    let version = 1;
+    const error = { code: "recipe_unsigned", message: "Not pinned." };
+    const overtake = async () => (
+      registry.list(recipe("read", "/", { version: ++version })),
+      sync(other)
+    );
+    const script = [overtake, undefined, overtake, overtake, async () => {}];
+    const seen = await fakeBridge(other, undefined, async () => {
+      const step = script.shift();
+      if (step) return (await step(), { type: "failed", error });
+    });
+    assert.equal((await other.json("run", "test/read")).version, 2);
+    assertError(await other.json("run", "test/read"), "recipe_unsigned");
+    assertError(await other.json("run", "test/read"), "recipe_unsigned");
+    assert.deepEqual(
+      seen.map(({ signed }) => JSON.parse(signed.body).version),
+      [1, 2, 2, 3, 4],
+    );
+  });
+});
