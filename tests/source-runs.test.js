@@ -92,11 +92,13 @@ test("a read that no longer fits tries the other version once, and a write never
   assert.deepEqual(site.urls("/save"), ["/save2"]);
 });
 
-test("a source's recipe is mended into one of the person's own", async () => {
+test("a source's recipe is mended into one of the person's own", async (t) => {
   assert.match((await wield.cli("repair", "test/holidays")).stdout, /nothing to mend/);
   const { "/echo": echo } = site.routes;
+  t.after(() => (site.routes["/echo"] = echo));
   site.routes["/echo"] = (request) => ({ data: echo(request) });
-  const repairing = wield.json("repair", "test/holidays");
+  const { questions } = await wield.json("repair", "test/holidays");
+  const repairing = wield.json("repair", "test/holidays", "--pick", `${questions[0].about}=1`);
   await (await TeachWindow.of(browser)).tryAndSave();
   assert.equal(assertOk(await repairing).version, 2);
   const result = await agent.run("test/holidays", { value: "June" });
@@ -106,7 +108,6 @@ test("a source's recipe is mended into one of the person's own", async () => {
   assert.deepEqual([instances.length, instances[0].source], [1, "acme"]);
   assert.deepEqual([clashes[0].id, clashes[0].holder], ["test/holidays", "own"]);
   assert.match((await wield.cli("forget", "test/holidays")).stdout, /source acme/);
-  site.routes["/echo"] = echo;
 });
 
 test("doctor passes under a policy that forbids its test recipe", async () => {

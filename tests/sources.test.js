@@ -1,7 +1,7 @@
 // `wield source`: trusting a registry, joining an organisation, and which source wins.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
@@ -79,13 +79,16 @@ test("a mirror cannot pass its own root off as the one that --key names", async 
 test("on a terminal it shows the fingerprint, takes silence for no, and hides the key", async (t) => {
   const wield = Wield.for(t);
   const converse = async (...turns) => {
-    const command = `${WIELD} source add ${url} --name acme --api-key`;
+    const command = `tty; ${WIELD} source add ${url} --name acme --api-key`;
     const terminal = owned(spawn("script", ["-qec", command, "/dev/null"], { env: wield.env }));
     const closed = once(terminal, "close");
     let screen = "";
     terminal.stdout.on("data", (text) => (screen += text));
     for (const [prompt, answer] of turns) {
       await until(prompt, () => screen.includes(prompt));
+      // The prompt shows a moment before the echo goes.
+      const modes = () => execFileSync("stty", ["-F", /\S+/.exec(screen)[0]], { encoding: "utf8" });
+      if (answer === acme) await until("no echo", () => /-echo\b/.test(modes()));
       terminal.stdin.write(`${answer}\n`);
     }
     return { status: (await closed)[0], screen };
