@@ -87,6 +87,13 @@ CREATE TABLE api_keys (
   revoked BIGINT
 );
 
+-- Maintainers who are logged in to the review pages.
+CREATE TABLE review_sessions (
+  secret_sha256 TEXT PRIMARY KEY,
+  api_key TEXT NOT NULL,
+  expires BIGINT NOT NULL
+);
+
 CREATE TABLE site_requests (
   scope TEXT NOT NULL REFERENCES scopes (scope),
   site TEXT NOT NULL,

@@ -17,6 +17,7 @@ mod health;
 pub mod http;
 mod keys;
 mod organisations;
+mod pages;
 mod registry;
 mod renewal;
 mod shelves;

@@ -79,8 +79,11 @@ impl Error {
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let error = json!({"code": self.kind, "message": self.message_for_caller()});
+        let message = self.message_for_caller();
+        let error = json!({"code": self.kind, "message": message});
         let mut response = with_status(self.status(), json!({"error": error}));
+        // On a page's route it is made into a page.
+        response.extensions_mut().insert(self.kind.because(message));
         if self.kind == ErrorKind::Unauthorized {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }

@@ -63,6 +63,7 @@ fn router(app: App) -> Router {
         .route("/healthz", get(metrics::health))
         .route("/metrics", get(metrics::metrics))
         .route("/openapi.json", get(answers::openapi))
+        .merge(crate::pages::router(app.registry.clone()))
         .fallback(answers::no_such_route)
         .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), server::around_each_request))

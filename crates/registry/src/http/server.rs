@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::answers::as_json_error;
 use super::{App, Limiter, Limits, router};
-use crate::{Checker, ErrorKind, Registry, Result};
+use crate::{Checker, ErrorKind, Registry, Result, pages};
 
 /// Others wait in the system's queue.
 const MOST_CONNECTIONS: usize = 2048;
@@ -126,6 +126,7 @@ pub(super) async fn around_each_request(
     let refusal = request.extensions().get().and_then(|Peer(peer)| {
         app.limiter.refusal(*peer, (request.method(), route), request.headers())
     });
+    let area = pages::Area::of(request.uri().path());
     let mut response = match refusal {
         Some(refusal) => refusal,
         None => match timeout(REQUEST_TIME, next.run(request)).await {
@@ -135,6 +136,9 @@ pub(super) async fn around_each_request(
                 .into_response(),
         },
     };
+    if let Some(area) = area {
+        area.finish(&mut response);
+    }
     response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     app.metrics.count_request(route, response.status(), began.elapsed());
     response
