@@ -17,7 +17,7 @@ use crate::trace::{Tag, Trace};
 use crate::{Built, Draft, Examples, Stripped, Wishes, build_failed, fuel};
 
 pub const MOST_ORDER_BYTES: usize = 4 << 20;
-/// A few seconds of work.
+/// Of `fuel`. It ends the worst trace in seconds.
 const MOST_STEPS: usize = 200_000_000;
 
 #[derive(Debug, Serialize, Deserialize)]
