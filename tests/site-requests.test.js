@@ -5,6 +5,7 @@ import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { assertError, until } from "./support/basics.js";
+import { TLS, TRUST } from "./support/checked-site.js";
 import { addSource, quietHome } from "./support/member.js";
 import { Mirror } from "./support/mirror.js";
 import { DATABASES, Registry, assertRefused } from "./support/registry.js";
@@ -125,6 +126,14 @@ for (const database of DATABASES) {
       await addSource(wield, registry);
       const sent = await request(wield, "away.example.org");
       assert.deepEqual([sent.source, sent.where, sent.count], ["main", "public", 1]);
+    });
+
+    test("an AI app's bare environment reaches a registry that a private CA signs", async (t) => {
+      const wield = quietHome(t);
+      const mirror = await Mirror.start(wield, registry.url, { tls: TLS });
+      await addSource({ env: { ...wield.env, ...TRUST } }, registry, { through: mirror.url });
+      const asked = await (await wield.agent()).call("request_site", { url: "bare.example.org" });
+      assert.deepEqual(outcome(asked), ["public", "bare.example.org", 1]);
     });
 
     test("the MCP server answers other calls while a registry is slow", async (t) => {

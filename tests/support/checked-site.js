@@ -16,6 +16,7 @@ execFileSync("openssl", [...flags.split(" "), "-keyout", key, "-out", cert], { s
 
 /** The environment and the flags with which a registry reaches such a site. */
 export const TRUST = { SSL_CERT_FILE: cert };
+export const TLS = { key: readFileSync(key), cert: readFileSync(cert) };
 export const ALLOW = ["--check-allow", "127.0.0.1"];
 
 const echo = ({ query }) => ({ value: query.get("value") });
@@ -23,8 +24,7 @@ const echo = ({ query }) => ({ value: query.get("value") });
 export class CheckedSite extends Site {
   /** Each path echoes `value`, until a test gives it a route. */
   static start(t) {
-    const tls = { key: readFileSync(key), cert: readFileSync(cert) };
-    return super.start({ onClose: (close) => t.after(close) }, { "*": echo }, { tls });
+    return super.start({ onClose: (close) => t.after(close) }, { "*": echo }, { tls: TLS });
   }
 
   /** `NAME.test/NAME`, which reads `/NAME` and checks that it gets its param back. */

@@ -100,7 +100,7 @@ async fn browser_name(service: &Service, trial: &Trial) -> String {
 
 /// No param, no URL and nothing of an answer but its status.
 fn record(trial: &Trial, submission: &Submission, browser: &str) -> Value {
-    // A run that has what it needs does not wait for the rest.
+    // A request that got no answer has no status, and proves nothing.
     let answered = trial.played.exchanges.iter().filter_map(|exchange| {
         Some(json!({
             "step": exchange.step, "method": exchange.request.method,
