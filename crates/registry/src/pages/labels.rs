@@ -30,7 +30,7 @@ impl Label {
             Health::Degraded => Self("bad", "Degraded"),
             Health::Unknown => Self("plain", "Health unknown"),
             Health::Unchecked if is_checkable => Self("plain", "Not checked yet"),
-            Health::Unchecked => Self("plain", "Never checked"),
+            Health::Unchecked => Self("plain", "No health check"),
         }
     }
 

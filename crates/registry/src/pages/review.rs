@@ -160,12 +160,4 @@ impl SubmissionPage {
     fn note_fault(&self) -> Option<String> {
         about_field(self.refusal.as_ref()?, "note")
     }
-
-    /// The number of a version that keeps this one from ever being listed.
-    fn overtaken_by(&self) -> Option<u32> {
-        let Submission { state, version, sha256, .. } = &self.submission;
-        let latest = &self.versions.first()?.entry;
-        let is_in_the_way = latest.version >= *version && latest.sha256 != *sha256;
-        (is_in_the_way && *state != Stage::Listed).then_some(latest.version)
-    }
 }
