@@ -18,12 +18,12 @@ pub(super) struct Session {
 impl Session {
     /// What its forms carry. Only whoever has the cookie, or reads one of its pages, knows it.
     pub fn form_token(&self) -> String {
-        sha256(&format!("form {}", self.secret))
+        sha256(format!("form {}", self.secret))
     }
 
     pub fn check_form_token(&self, token: &str) -> Result<()> {
         // By their hashes, so that the time taken tells nothing.
-        if sha256(token) == sha256(&self.form_token()) {
+        if sha256(token) == sha256(self.form_token()) {
             return Ok(());
         }
         let message = "The form is not of this login, so nothing was done. Load its page again.";
