@@ -66,10 +66,10 @@ test("a sync asks only for what is new, and a run asks for nothing", async (t) =
   assert.equal((await wield.json("run", "test/open")).version, 2);
 
   mirror.reset();
-  await registry.import(...many(20));
+  await registry.import(...many(40));
   await registry.publish(joining.apiKey, recipe("more", "/more"));
   await Promise.all([sync(wield), sync(wield), sync(wield)]);
-  assert.equal(fetched(mirror).length, 21);
+  assert.equal(fetched(mirror).length, 41);
   assert.ok(mirror.connections <= 10, `${mirror.connections} connections`);
   const kept = readdirSync(path.join(wield.home, "cache/sources/acme"));
   assert.deepEqual(kept.sort(), [`${storedSources(wield)[0].generation}`, "sync.json"]);

@@ -80,7 +80,9 @@ test("on a terminal it shows the fingerprint, takes silence for no, and hides th
   const wield = Wield.for(t);
   const converse = async (...turns) => {
     const command = `tty; ${WIELD} source add ${url} --name acme --api-key`;
-    const terminal = owned(spawn("script", ["-qec", command, "/dev/null"], { env: wield.env }));
+    const terminal = owned(
+      spawn("script", ["-qec", command, "/dev/null"], { env: wield.env, timeout: 30_000 }),
+    );
     const closed = once(terminal, "close");
     let screen = "";
     terminal.stdout.on("data", (text) => (screen += text));

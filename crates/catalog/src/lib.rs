@@ -128,7 +128,7 @@ impl Catalog {
     }
 
     /// `None` if the id is this install's: an own recipe's, or a built-in one's.
-    fn holding_source(&self, id: &RecipeId) -> Option<&Holder> {
+    pub fn holding_source(&self, id: &RecipeId) -> Option<&Holder> {
         let is_built_in = self.cache.entry(id.as_str()).is_some();
         self.sources.holder_of(id, is_built_in).filter(|_| !self.cache.may_be_own(id))
     }

@@ -35,12 +35,15 @@ pub struct Saved {
 pub struct Replaced {
     pub version: u32,
     pub is_own: bool,
+    /// The one that it comes from, unless it is own or built in.
+    pub source: Option<String>,
 }
 
 pub fn replaced_by(service: &Service, id: &RecipeId) -> Option<Replaced> {
     let own = own::latest(&service.home).remove(id);
-    let listed = service.catalog().signed_version(id);
-    Some(Replaced { version: own.max(listed)?, is_own: own.is_some() })
+    let catalog = service.catalog();
+    let source = catalog.holding_source(id).map(|holder| holder.source.clone());
+    Some(Replaced { version: own.max(catalog.signed_version(id))?, is_own: own.is_some(), source })
 }
 
 /// The bound instance that covers `wanted`, or else `wanted` under a name that changes no other.
