@@ -28,6 +28,8 @@ export async function registry(wield) {
       ...(await syncs(wield, server)),
       ...(await changes(server)),
     ];
+    // A revocation empties the server's memory of recipes, so they are all read once more.
+    await rateOf(server.url, { routes: await recipeRoutes(server), connections: 64, seconds: 5 });
     const megabytes = peakResidentMb(server.child.pid);
     const value = `${megabytes.toFixed(0)} MB`;
     own.push({
@@ -70,8 +72,8 @@ async function reads(wield, server) {
   await server.operator("export", "--out", exported);
   const nginx = await startNginx(wield, exported);
   const index = await server.get("/v1/index");
-  assert.equal(index.json.recipes.length, RECIPES);
-  const recipes = index.json.recipes.map(({ id, version }) => `/v1/recipes/${id}/${version}`);
+  const recipes = await recipeRoutes(server);
+  assert.equal(recipes.length, RECIPES);
   const loads = {
     "Each recipe in turn": { routes: recipes, connections: 64 },
     "The index, unchanged": { routes: ["/v1/index"], connections: 64, isConditional: true },
@@ -96,6 +98,12 @@ async function reads(wield, server) {
     rows.push({ measure, value, target: "at least 0.5", met: ratio >= 0.5 });
   }
   return rows;
+}
+
+/** @param {Registry} server */
+async function recipeRoutes(server) {
+  const { recipes } = (await server.get("/v1/index")).json;
+  return recipes.map(({ id, version }) => `/v1/recipes/${id}/${version}`);
 }
 
 /**

@@ -34,7 +34,7 @@ for (const database of DATABASES) {
     let registry, key;
     before(async () => {
       registry = await Registry.start(null, { database, flags: [], env: TRUST });
-      key = (await registry.operator("api-key", "create", "Ada", "--scope", "registry:review"))
+      key = (await registry.operator("api-key", "create", "desk-7", "--scope", "registry:review"))
         .secret;
     });
     after(() => registry.stop());
@@ -139,7 +139,7 @@ for (const database of DATABASES) {
       assert.ok((await tab.text("#versions")).includes(sha256((await registry.get(link)).body)));
       const { body } = await registry.get("/sites/seeds.example/orders");
       const keyId = (await registry.get("/v1/me", key)).json.key.id;
-      assert.doesNotMatch(body, new RegExp(`Ada|${keyId}|${id}|between maintainers`));
+      assert.doesNotMatch(body, new RegExp(`desk-7|${keyId}|${id}|between maintainers`));
 
       await tab.follow("Version 2");
       assert.match(await tab.text("main"), /revoked on .* It gave a token away.*See version 1/s);
@@ -260,7 +260,7 @@ for (const database of DATABASES) {
       await tab.send("Approve");
       assert.equal(await tab.text("#next pre"), `wield review run ${id}`);
       const { state, note, reviewer } = await stateOf(id);
-      assert.deepEqual([state, note, reviewer.slice(0, 3)], ["approved", "Fine by me", "Ada"]);
+      assert.deepEqual([state, note, reviewer.slice(0, 6)], ["approved", "Fine by me", "desk-7"]);
     });
 
     test("a login leads on to its submission, and a rejection needs a note", async () => {

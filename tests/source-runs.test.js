@@ -99,7 +99,9 @@ test("a source's recipe is mended into one of the person's own", async (t) => {
   site.routes["/echo"] = (request) => ({ data: echo(request) });
   const { questions } = await wield.json("repair", "test/holidays");
   const repairing = wield.json("repair", "test/holidays", "--pick", `${questions[0].about}=1`);
-  await (await TeachWindow.of(browser)).tryAndSave();
+  const window = await TeachWindow.of(browser);
+  await window.shows(/before the recipe with this id from “acme”/);
+  await window.tryAndSave();
   assert.equal(assertOk(await repairing).version, 2);
   const result = await agent.run("test/holidays", { value: "June" });
   assertOutput(result, { value: "June" });

@@ -160,7 +160,7 @@ test("only an organisation's key with registry:read makes a member", async (t) =
     const { source, warnings } = assertOk(await addSource(wield, url, { key, apiKey }));
     assert.deepEqual([source.organisation, source.recipes], [null, 1]);
     assert.deepEqual(source.api_key.scopes, [`registry:${scope}`]);
-    assert.match(warnings[0], /no organisation/);
+    assert.match(String(warnings), org ? /no organisation/ : /^$/);
   }
 });
 

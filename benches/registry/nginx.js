@@ -49,10 +49,10 @@ async function freePort() {
 /**
  * Requests a second, over `routes` in turn. Every answer must be a 200 or a 304.
  * @param {string} url
- * @param {{ routes: string[], etag?: string, connections: number }} load
+ * @param {{ routes: string[], etag?: string, connections: number, seconds?: number }} load
  * @returns {Promise<number>}
  */
-export async function rateOf(url, { routes, etag, connections }) {
+export async function rateOf(url, { routes, etag, connections, seconds = 2 }) {
   const script = path.join(scratch(), "load.lua");
   const lua = `local requests, at = {}, 0
     init = function()
@@ -62,7 +62,7 @@ export async function rateOf(url, { routes, etag, connections }) {
     end
     request = function() at = at % #requests + 1; return requests[at] end`;
   writeFileSync(script, lua);
-  const flags = ["-t1", `-c${connections}`, "-d2s", "-s", script];
+  const flags = ["-t1", `-c${connections}`, `-d${seconds}s`, "-s", script];
   if (etag) flags.push("-H", `If-None-Match: ${etag}`);
   const { stdout } = await promisify(execFile)("wrk", [...flags, url]);
   assert.doesNotMatch(stdout, /Non-2xx|Socket errors/);

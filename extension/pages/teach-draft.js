@@ -76,7 +76,7 @@ export function warningsOf({ replaces, instance, is_further }, { origins }) {
   const exposed = origins.filter((origin) => origin.startsWith("http:") && !isLoopback(origin));
   return [
     ...exposed.map(TEACH.unencrypted),
-    ...(replaces ? [TEACH.replaces(replaces.version, replaces.is_own)] : []),
+    ...(replaces ? [TEACH.replaces(replaces)] : []),
     ...(instance && is_further ? [TEACH.furtherInstance(instance.site, instance.name)] : []),
   ].map(warning);
 }

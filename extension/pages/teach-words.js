@@ -69,9 +69,11 @@ const en = {
   /** @param {string} origin */
   unencrypted: (origin) =>
     `${origin} is not encrypted: others on the network could read your login.`,
-  /** @type {(version: number, isOwn: boolean) => string} */
-  replaces: (version, isOwn) =>
-    `Saving replaces ${isOwn ? "your own" : "the built-in"} recipe with this id (version ${version}).`,
+  /** @type {(replaced: { version: number, is_own: boolean, source: string | null }) => string} */
+  replaces: ({ version, is_own, source }) =>
+    source
+      ? `Saving puts this before the recipe with this id from “${source}” (version ${version}).`
+      : `Saving replaces ${is_own ? "your own" : "the built-in"} recipe with this id (version ${version}).`,
   /** @type {(site: string, name: string) => string} */
   furtherInstance: (site, name) =>
     `${site} is bound already, and that stays as it is. This address becomes a further instance, ` +
@@ -179,9 +181,11 @@ const de = {
     "Sie diese Änderung schon vorgenommen haben, wählen Sie unten andere Werte.",
   unencrypted: (origin) =>
     `${origin} ist nicht verschlüsselt: Andere im Netzwerk könnten Ihre Anmeldung mitlesen.`,
-  replaces: (version, isOwn) =>
-    `Das Speichern ersetzt ${isOwn ? "Ihr eigenes" : "das mitgelieferte"} Rezept mit dieser ID ` +
-    `(Version ${version}).`,
+  replaces: ({ version, is_own, source }) =>
+    source
+      ? `Nach dem Speichern geht es dem Rezept mit dieser ID aus „${source}“ vor (Version ${version}).`
+      : `Das Speichern ersetzt ${is_own ? "Ihr eigenes" : "das mitgelieferte"} Rezept mit dieser ID ` +
+        `(Version ${version}).`,
   furtherInstance: (site, name) =>
     `${site} ist schon eingerichtet, und das bleibt so. Diese Adresse wird eine weitere Instanz ` +
     `namens ${name}.`,

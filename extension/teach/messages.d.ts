@@ -44,7 +44,7 @@ export interface DraftView {
   instance: Instance | null;
   binds: boolean;
   is_further: boolean;
-  replaces: { version: number; is_own: boolean } | null;
+  replaces: { version: number; is_own: boolean; source: string | null } | null;
   notes: string[];
   changes: string[];
   values: Pairs;

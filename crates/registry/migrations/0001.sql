@@ -16,7 +16,9 @@ CREATE TABLE scopes (
   sequence BIGINT NOT NULL,
   expires BIGINT NOT NULL,
   rules TEXT NOT NULL,
-  created BIGINT NOT NULL
+  created BIGINT NOT NULL,
+  -- How often a version or the key was withdrawn.
+  withdrawals BIGINT NOT NULL
 );
 
 -- `body` is last, so that SQLite can list the versions without reading it.

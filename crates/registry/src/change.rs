@@ -53,6 +53,13 @@ impl Change {
         }
     }
 
+    /// As [`Change::reissue`], where a recipe that was served must no longer be served so.
+    pub async fn withdraw(&mut self, scope: &Scope) -> Result<()> {
+        self.reissue(scope);
+        let sql = "UPDATE scopes SET withdrawals = withdrawals + 1 WHERE scope = $1";
+        self.run(sql, json!([scope])).await.map(drop)
+    }
+
     /// Once this returns, every replica serves the change.
     pub async fn commit(mut self) -> Result<()> {
         for scope in &self.reissued {

@@ -89,7 +89,7 @@ impl Change {
     pub async fn add_scope(&mut self, scope: &Scope) -> Result<PublicKey> {
         let key = generate()?;
         let values = json!([scope, key.reveal_secret(), Rules::default(), self.now.0]);
-        self.run("INSERT INTO scopes VALUES ($1, $2, 0, 0, $3, $4)", values).await?;
+        self.run("INSERT INTO scopes VALUES ($1, $2, 0, 0, $3, $4, 0)", values).await?;
         self.reissue(scope);
         Ok(key.public())
     }
@@ -99,7 +99,7 @@ impl Change {
         let sql = "UPDATE scopes SET secret_key = $1 WHERE scope = $2";
         self.run(sql, json!([key.reveal_secret(), scope])).await?;
         self.audit(scope, "key.rotate", &key.id(), "").await?;
-        self.reissue(scope);
+        self.withdraw(scope).await?;
         Ok(key.public())
     }
 

@@ -49,14 +49,20 @@ struct Head {
 }
 
 /// What one scope serves until its sequence changes. Each part is at least that new.
-#[derive(Default)]
 struct Shelf {
     sequence: u64,
-    first_seen: Option<Instant>,
-    key_list: OnceCell<Arc<Document>>,
-    index: OnceCell<Arc<Document>>,
-    policy: OnceCell<Arc<Document>>,
-    recipes: Mutex<Recipes>,
+    first_seen: Instant,
+    parts: [OnceCell<Arc<Document>>; 3],
+    /// The next shelf takes them over, unless a version or a key was withdrawn.
+    recipes: Arc<Mutex<Recipes>>,
+    withdrawals: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    KeyList,
+    Index,
+    Policy,
 }
 
 #[derive(Default)]
@@ -98,19 +104,21 @@ pub(crate) fn etag_of(text: &str) -> HeaderValue {
 }
 
 impl Registry {
-    pub(crate) async fn key_list_document(&self) -> Result<Arc<Document>> {
-        let load = async || self.database.connection().await?.signed_key_list().await;
-        shelved(&self.shelf(&Scope::Public).await?.key_list, load()).await
-    }
-
-    pub(crate) async fn index_document(&self, scope: &Scope) -> Result<Arc<Document>> {
-        let load = async || self.database.snapshot().await?.signed_index(scope).await;
-        shelved(&self.shelf(scope).await?.index, load()).await
-    }
-
-    pub(crate) async fn policy_document(&self, scope: &Scope) -> Result<Arc<Document>> {
-        let load = async || self.database.snapshot().await?.signed_policy(scope).await;
-        shelved(&self.shelf(scope).await?.policy, load()).await
+    pub(crate) async fn document(&self, part: Part, scope: &Scope) -> Result<Arc<Document>> {
+        let place = &self.shelf(scope).await?.parts[part as usize];
+        if let Some(document) = place.get() {
+            return Ok(Arc::clone(document));
+        }
+        let load = async || {
+            let mut snapshot = self.database.snapshot().await?;
+            let signed = match part {
+                Part::KeyList => snapshot.signed_key_list().await,
+                Part::Index => snapshot.signed_index(scope).await,
+                Part::Policy => snapshot.signed_policy(scope).await,
+            };
+            signed.map(Document::new)
+        };
+        Box::pin(place.get_or_try_init(load)).await.cloned()
     }
 
     pub(crate) async fn public_recipe(
@@ -137,8 +145,7 @@ impl Registry {
     /// The public sequence, once every replica serves at least that.
     pub(crate) async fn settled_public_sequence(&self) -> Result<u64> {
         let shelf = self.shelf(&Scope::Public).await?;
-        if let Some(rest) = shelf.first_seen.and_then(|at| STALE_AT_MOST.checked_sub(at.elapsed()))
-        {
+        if let Some(rest) = STALE_AT_MOST.checked_sub(shelf.first_seen.elapsed()) {
             tokio::time::sleep(rest).await;
         }
         Ok(shelf.sequence)
@@ -179,18 +186,23 @@ impl Registry {
         struct Row {
             scope: String,
             sequence: u64,
+            withdrawals: u64,
         }
         let mut connection = self.database.connection().await?;
         let generation = connection.number("SELECT generation FROM state", json!([])).await?;
         if generation == self.head().generation {
             return Ok(());
         }
-        let rows = connection.all("SELECT scope, sequence FROM scopes", json!([])).await?;
+        let sql = "SELECT scope, sequence, withdrawals FROM scopes";
+        let rows = connection.all(sql, json!([])).await?;
         let mut head = self.head();
-        for Row { scope, sequence } in rows {
-            if head.shelves.get(&scope).is_none_or(|shelf| shelf.sequence != sequence) {
-                let shelf =
-                    Shelf { sequence, first_seen: Some(Instant::now()), ..Shelf::default() };
+        for Row { scope, sequence, withdrawals } in rows {
+            let old = head.shelves.get(&scope);
+            if old.is_none_or(|old| old.sequence != sequence) {
+                let kept = old.filter(|old| old.withdrawals == withdrawals);
+                let recipes = kept.map(|old| Arc::clone(&old.recipes)).unwrap_or_default();
+                let (first_seen, parts) = (Instant::now(), Default::default());
+                let shelf = Shelf { sequence, first_seen, parts, recipes, withdrawals };
                 head.shelves.insert(scope, Arc::new(shelf));
             }
         }
@@ -207,13 +219,6 @@ impl Head {
     fn is_fresh(&self, asked: Instant) -> bool {
         self.looked.is_some_and(|looked| asked < looked + STALE_AT_MOST)
     }
-}
-
-async fn shelved(
-    place: &OnceCell<Arc<Document>>,
-    load: impl Future<Output = Result<Signed>>,
-) -> Result<Arc<Document>> {
-    place.get_or_try_init(async || load.await.map(Document::new)).await.cloned()
 }
 
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

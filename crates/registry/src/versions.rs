@@ -113,7 +113,7 @@ impl Registry {
             let values = json!([change.now.0, reason, scope, id, version]);
             change.run(sql, values).await?;
             change.audit(scope, "recipe.revoke", &format!("{id}/{version}"), reason).await?;
-            change.reissue(scope);
+            change.withdraw(scope).await?;
         }
         if *scope == Scope::Public {
             change.plan_checks(id).await?;

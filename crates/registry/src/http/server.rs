@@ -1,9 +1,11 @@
 //! Connections: how they are taken, bounded and ended.
 
+use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::HeaderValue;
 use axum::http::header::X_CONTENT_TYPE_OPTIONS;
@@ -21,6 +23,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::answers::as_json_error;
+use super::signed::PublicRead;
 use super::{App, Limiter, Limits, router};
 use crate::{Checker, ErrorKind, Registry, Result, pages};
 
@@ -45,6 +48,11 @@ pub struct Server {
 
 #[derive(Clone, Copy)]
 struct Peer(IpAddr);
+
+struct Front {
+    app: App,
+    routes: TowerToHyperService<Router>,
+}
 
 impl Server {
     pub async fn bind(registry: Registry, address: &str, limits: Limits) -> Result<Self> {
@@ -91,7 +99,8 @@ impl Server {
     }
 
     async fn accept(self, connections: &GracefulShutdown) {
-        let routes = TowerToHyperService::new(router(self.app));
+        let routes = TowerToHyperService::new(router(self.app.clone()));
+        let front = Arc::new(Front { app: self.app, routes });
         let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIME).max_buf_size(MOST_HEAD_BYTES);
@@ -102,17 +111,30 @@ impl Server {
                 continue;
             };
             stream.set_nodelay(true).ok();
-            let routes = routes.clone();
-            let service = service_fn(move |mut request: Request<Incoming>| {
-                request.extensions_mut().insert(Peer(peer.ip()));
-                routes.call(request)
-            });
+            let front = Arc::clone(&front);
+            let service = service_fn(move |request| Arc::clone(&front).answer(request, peer.ip()));
             let served = connections.watch(http.serve_connection(TokioIo::new(stream), service));
             tokio::spawn(async move {
                 timeout(CONNECTION_TIME, served).await.ok();
                 drop(place);
             });
         }
+    }
+}
+
+impl Front {
+    async fn answer(
+        self: Arc<Self>,
+        request: Request<Incoming>,
+        peer: IpAddr,
+    ) -> Result<Response, Infallible> {
+        let (began, (mut head, body)) = (Instant::now(), request.into_parts());
+        let Some(read) = PublicRead::of(&head) else {
+            head.extensions.insert(Peer(peer));
+            return self.routes.call(Request::from_parts(head, body)).await;
+        };
+        let (route, answer) = read.answer(&self.app.registry, &head.headers).await;
+        Ok(finish(&self.app, route, began, answer.into_response()))
     }
 }
 
@@ -139,6 +161,10 @@ pub(super) async fn around_each_request(
     if let Some(area) = area {
         area.finish(&mut response);
     }
+    finish(&app, route, began, response)
+}
+
+fn finish(app: &App, route: &str, began: Instant, mut response: Response) -> Response {
     response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     app.metrics.count_request(route, response.status(), began.elapsed());
     response

@@ -72,8 +72,11 @@ pub fn add(service: &Service, args: AddArgs) -> Result<Report, Failure> {
         access.api_key = Some(read_api_key()?);
         anchor.organisation = syncer.identify(&url, &mut access)?;
     }
+    let is_maintainers =
+        |scope: &String| ["registry:review", "registry:verify"].contains(&&**scope);
+    let meant_to_join = args.api_key && !access.scopes.iter().any(is_maintainers);
     let warnings =
-        Vec::from_iter(membership_warning(before, anchor.organisation.as_ref(), args.api_key));
+        Vec::from_iter(membership_warning(before, anchor.organisation.as_ref(), meant_to_join));
     let synced =
         syncer.add(Source { name: name.clone(), url, anchor, generation: 0 }, before, &access)?;
 
@@ -139,14 +142,14 @@ fn read_api_key() -> Result<ApiKey, Failure> {
 fn membership_warning(
     before: Option<&Source>,
     now: Option<&String>,
-    has_new_key: bool,
+    meant_to_join: bool,
 ) -> Option<String> {
     match (before.and_then(|source| source.anchor.organisation.as_ref()), now) {
         (Some(left), _) if Some(left) != now => Some(format!(
             "With this key you are no longer a member of {left}, so its recipes and its policy are \
              gone. To keep both keys, add the URL once more with another --name."
         )),
-        (None, None) if has_new_key => Some(
+        (None, None) if meant_to_join => Some(
             "This key makes you a member of no organisation: that takes an organisation's key with \
              the scope registry:read."
                 .to_owned(),
