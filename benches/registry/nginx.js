@@ -2,12 +2,10 @@
 
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
 import { chmodSync, writeFileSync } from "node:fs";
-import net from "node:net";
 import path from "node:path";
 import { promisify } from "node:util";
-import { owned, scratch, stop, until } from "../../tests/support/basics.js";
+import { freePort, owned, scratch, stop, until } from "../../tests/support/basics.js";
 
 /**
  * Serves `root` as fast as nginx can: no log, open files kept, connections never closed.
@@ -35,15 +33,6 @@ export async function startNginx(wield, root) {
   const url = `http://127.0.0.1:${port}`;
   await until("nginx", () => fetch(`${url}/v1/keys`).catch(() => false));
   return url;
-}
-
-/** @returns {Promise<number>} */
-async function freePort() {
-  const server = net.createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 /**

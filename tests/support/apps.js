@@ -2,9 +2,8 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import net from "node:net";
 import path from "node:path";
-import { ROOT, owned, scratch, stop } from "./basics.js";
+import { ROOT, freePort, owned, scratch, stop } from "./basics.js";
 
 const CANNOT_INSTALL = 69;
 
@@ -34,10 +33,3 @@ export function samples() {
     .map((line) => JSON.parse(line));
 }
 
-async function freePort() {
-  const server = net.createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}

@@ -25,7 +25,8 @@ const SQLITE_SETTINGS: &str =
     "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 /// A replica that freezes in the middle of a change would otherwise hold up all the others.
 const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '30s'";
-const MOST_CONNECTIONS: u32 = 8;
+/// Each of SQLite's is a thread, and the allocator keeps what a thread has once used.
+const MOST_CONNECTIONS: u32 = 4;
 const CONNECT_TIME: Duration = Duration::from_secs(5);
 
 pub(crate) struct Database {

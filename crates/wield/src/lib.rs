@@ -26,6 +26,8 @@ use report::Report;
 
 /// A run that moves to another thread recurses as deeply there.
 const MAIN_STACK_BYTES: usize = 8 * 1024 * 1024;
+/// Each answers tens of thousands of reads a second, and more would only hold memory.
+const MOST_SERVER_THREADS: usize = 4;
 
 pub fn main() -> ExitCode {
     let cli = match cli::parse() {
@@ -34,7 +36,12 @@ pub fn main() -> ExitCode {
     };
     let as_json = cli.wants_json();
     let mut runtime = match &cli.command {
-        cli::Command::Registry(args) if args.serves() => Builder::new_multi_thread(),
+        cli::Command::Registry(args) if args.serves() => {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            let mut runtime = Builder::new_multi_thread();
+            runtime.worker_threads(cores.min(MOST_SERVER_THREADS));
+            runtime
+        }
         // One thread: the work is waiting, and a hop between threads would cost more than it saves.
         _ => Builder::new_current_thread(),
     };

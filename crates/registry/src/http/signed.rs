@@ -69,7 +69,7 @@ pub(super) async fn recipe(
     public_recipe(&registry, &wanted, &scope, &asked).await
 }
 
-/// What nearly every request is. Answering it before the router nearly doubles the rate.
+/// What nearly every request is. It is answered before the router, to save that work.
 pub(super) enum PublicRead {
     Whole(&'static str, Part),
     Recipe((RecipeId, u32)),
