@@ -30,9 +30,17 @@ impl Connection {
 
     /// For a snapshot.
     pub async fn signed_index(&mut self, scope: &Scope) -> Result<Signed> {
+        #[derive(Deserialize)]
+        struct Row {
+            sha256: String,
+        }
         let issuer = self.issuer(scope).await?;
         let mut index = Index::new(issuer.sequence, index_entries(self, scope).await?);
         index.expires = Some(issuer.expires.timestamp());
+        let sql = "SELECT sha256 FROM versions WHERE scope = $1 AND admission = 'built_in'
+            AND revoked IS NOT NULL ORDER BY sha256";
+        let revoked = self.all(sql, json!([scope])).await?;
+        index.revoked_built_in = revoked.into_iter().map(|Row { sha256 }| sha256).collect();
         let body = serde_json::to_string(&index).map_err(Error::damaged)?;
         Ok(key_from(&issuer.secret_key)?.sign(Context::Index, scope.clone(), body))
     }

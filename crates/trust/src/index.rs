@@ -15,6 +15,10 @@ pub struct Index<Entry = IndexEntry> {
     /// After this it serves only reads. An install's own index has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires: Option<Timestamp>,
+    /// The hashes of revoked recipes that Wield also carries inside it, where leaving them out of
+    /// `recipes` would not stop them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revoked_built_in: Vec<String>,
     pub recipes: Vec<Entry>,
 }
 
@@ -52,7 +56,7 @@ pub struct PinnedVersion {
 
 impl Index {
     pub fn new(sequence: u64, recipes: Vec<IndexEntry>) -> Self {
-        Self { format: FORMAT, sequence, expires: None, recipes }
+        Self { format: FORMAT, sequence, expires: None, revoked_built_in: Vec::new(), recipes }
     }
 
     pub fn read(verified: &Verified) -> Result<Self, Distrust> {
