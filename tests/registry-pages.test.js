@@ -238,7 +238,7 @@ for (const database of DATABASES) {
         `To ${more[0]} in the query t Step drop New Leaves its origin`,
         `Cookies go cross-origin: step drop is sent to ${more[0]} with the person's cookies for that origin.`,
       ]);
-      assert.deepEqual(await tab.texts(".sending h3"), [
+      assert.deepEqual(await tab.texts(":is(#writes, #posted-reads) h3"), [
         `DELETE to ${more[0]} Step drop`,
         "POST to https://track.parcels.example Step track",
       ]);
@@ -261,6 +261,89 @@ for (const database of DATABASES) {
       assert.equal(await tab.text("#next pre"), `wield review run ${id}`);
       const { state, note, reviewer } = await stateOf(id);
       assert.deepEqual([state, note, reviewer.slice(0, 6)], ["approved", "Fine by me", "desk-7"]);
+    });
+
+    test("a login link to another host needs a reason, and a changed link is marked", async () => {
+      const [first] = seedShop("links");
+      first.site.login_url = "/login";
+      await registry.import(first);
+      const next = (site) => ({ ...first, version: 2, site: { ...first.site, ...site } });
+      const phishing = next({ login_url: "https://shop-login.other.example/" });
+      const refused = await registry.post("/v1/submissions", phishing);
+      assertRefused(refused, 422, "recipe_invalid");
+      assert.match(refused.json.error.message, /login_url.*shop-login.other.example is outside/);
+
+      const links = () => tab.texts("#links li > div > :first-child, #links .label");
+      await go("/sites/seeds.example/links");
+      assert.deepEqual(await links(), ["Login link: /login", "Start page: /"]);
+      phishing.provenance = { notes: "People log in at shop-login.other.example." };
+      await logIn(`/review/${(await submit(registry, phishing)).id}`);
+      assert.deepEqual(await links(), [
+        "Login link: https://shop-login.other.example/",
+        "New",
+        "Leads to https://shop-login.other.example",
+        "Start page: /",
+      ]);
+      await go(`/review/${(await submit(registry, next({ start_path: "/delete?all=1" }))).id}`);
+      assert.deepEqual(await links(), ["Login link: /login", "Start page: /delete?all=1", "New"]);
+    });
+
+    test("a site id that does not name the host, or is in use elsewhere, is flagged", async () => {
+      const at = (id, name, origin) =>
+        recipe(name, "/x", { site: { id, origin, origins: [origin] } });
+      const flags = async (body) => {
+        await go(`/review/${(await submit(registry, body)).id}`);
+        return tab.texts(".site-id");
+      };
+      await registry.import(at("mill.example", "flour", "https://www.mill.example"));
+      await logIn();
+      assert.deepEqual(await flags(at("gitea", "lookalike", "https://other.example")), [
+        "The site id gitea does not name the host of https://other.example.",
+        "Other recipes of gitea are for the person's own instance, and this one is for https://other.example.",
+      ]);
+      assert.deepEqual(await flags(at("mill.example", "bran", "https://old.mill.example")), [
+        "Other recipes of mill.example are for https://www.mill.example, and this one is for https://old.mill.example.",
+      ]);
+      assert.deepEqual(await flags(at("mill.example", "oats", "https://www.mill.example")), []);
+      assert.deepEqual(await flags(recipe("own", "/x", { site: { id: "gitea" } })), []);
+    });
+
+    test("each request to another origin is shown, with what it carries", async () => {
+      const [STEP, PARAM] = ["Carries data from an earlier step", "Carries a param"];
+      const hole = (source) => ({ headers: { Authorization: `Bearer {{ ${source} }}` } });
+      const cases = [
+        [hole("steps.get.value"), {}, [STEP]],
+        [hole("to_string(steps)"), {}, [STEP]],
+        [hole("to_string(@)"), {}, [STEP, PARAM]],
+        [hole("item"), { for_each: "[steps.get.value]" }, [STEP]],
+        [hole("item"), { for_each: "[params.value]" }, [PARAM]],
+        [hole("page.cursor"), { paginate: { next: "steps.get.value", max_pages: 2 } }, [STEP]],
+        [{}, { when: "steps.get.value" }, [STEP]],
+        [{ query: { q: "{{ params.value }}" } }, {}, [PARAM]],
+        [{ query: { q: "fixed" } }, {}, []],
+      ];
+      const [, leak] = seedShop("leak");
+      delete leak.tokens;
+      delete leak.steps[0].request.headers;
+      const plain = { method: "GET", url: "https://track.parcels.example/i", credentials: "omit" };
+      leak.steps = [
+        leak.steps[0],
+        ...cases.map(([more, step], at) => ({
+          id: `s${at}`,
+          request: { ...plain, ...more },
+          ...step,
+        })),
+      ];
+      await logIn(`/review/${(await submit(registry, leak)).id}`);
+      const cards = await tab.texts("#foreign .sending");
+      assert.deepEqual(
+        cards.map((card) => [STEP, PARAM].filter((label) => card.includes(label))),
+        cases.map(([, , labels]) => labels),
+      );
+      assert.match(cards[0], /"Authorization": "Bearer {{ steps.get.value }}"/);
+      assert.match(cards[3], /For each of: \[steps.get.value\]/);
+      assert.match(cards[5], /The next page's cursor: steps.get.value/);
+      assert.match(await tab.text("#tokens"), /It declares no token/);
     });
 
     test("a login leads on to its submission, and a rejection needs a note", async () => {
@@ -370,7 +453,7 @@ for (const database of DATABASES) {
       const hostile = (version) =>
         writeRecipe("hostile", "/save", {
           version,
-          site: { name: evil },
+          site: { name: evil, login_url: `/${evil}`, start_path: `/${evil}` },
           task: evil,
           description: `${evil}${"w".repeat(3000)}${version}`,
           keywords: [evil],

@@ -18,6 +18,7 @@ pub mod http;
 mod keys;
 mod organisations;
 mod pages;
+mod public_versions;
 mod registry;
 mod renewal;
 mod shelves;

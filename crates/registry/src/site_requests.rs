@@ -6,6 +6,7 @@ use serde_json::json;
 use url::Host;
 use wield_trust::Scope;
 
+use crate::database::Connection;
 use crate::error::short_text;
 use crate::organisations::host_of;
 use crate::{Actor, ErrorKind, Registry, Result, Time};
@@ -99,9 +100,7 @@ impl Registry {
             let message = "This registry holds all the requests that it can. Tell its operator.";
             return Err(ErrorKind::Conflict.because(message));
         }
-        let sql = "SELECT CAST(SUM(count) AS BIGINT) FROM site_requests
-            WHERE scope = $1 AND site = $2";
-        let count = change.number(sql, json!([scope, site])).await?.unwrap_or(1);
+        let count = change.times_requested(scope, &site).await?.unwrap_or(1);
         change.audit(scope, "site.request", &site, "").await?;
         change.commit().await.map(|()| (site, count))
     }
@@ -128,5 +127,18 @@ impl Registry {
             }
         }
         Ok(sites)
+    }
+}
+
+impl Connection {
+    /// `None` if nobody has asked for it.
+    pub(crate) async fn times_requested(
+        &mut self,
+        scope: &Scope,
+        site: &str,
+    ) -> Result<Option<i64>> {
+        let sql = "SELECT CAST(SUM(count) AS BIGINT) FROM site_requests
+            WHERE scope = $1 AND site = $2";
+        self.number(sql, json!([scope, site])).await
     }
 }

@@ -11,6 +11,7 @@ use wield_trust::{IndexEntry, PinnedVersion, Scope, sha256};
 use crate::change::Change;
 use crate::database::{Connection, json_text};
 use crate::error::short_text;
+use crate::public_versions::why_never_checked;
 use crate::{Actor, ErrorKind, Registry, Result, Time};
 
 /// How many recipes one statement reads, which bounds the memory that a large index takes.
@@ -140,10 +141,7 @@ impl Change {
             return Ok(false);
         }
         let Candidate { recipe, body, sha256 } = candidate;
-        let is_checkable = *scope == Scope::Public
-            && recipe.effect == Effect::Read
-            && !recipe.requires_login
-            && !recipe.site.instance;
+        let is_checkable = *scope == Scope::Public && why_never_checked(recipe).is_none();
         let sql = "INSERT INTO versions (scope, id, version, sha256, admission, published,
             is_checkable, health, entry, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
         let (id, version, now) = (&recipe.id, recipe.version, self.now.0);

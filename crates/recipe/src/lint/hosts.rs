@@ -24,6 +24,11 @@ impl Linter<'_> {
             }
             self.foreign_host(&path, origin);
         }
+        // The person is sent there to type a password.
+        let login = site.login_url.as_deref().and_then(origin_in);
+        if let Some(origin) = login.filter(|it| site.origin.as_ref() != Some(it)) {
+            self.foreign_host(&Path::of("site.login_url"), &origin);
+        }
         for (path, step) in self.steps() {
             let Some(origin) = named_origin(step).filter(|it| site.origin.as_ref() != Some(it))
             else {
@@ -66,7 +71,12 @@ impl Linter<'_> {
 const MOST_ORIGINS: usize = 200;
 
 fn named_origin(step: &Step) -> Option<Origin> {
-    Origin::of(&Url::parse(&step.request.url.with_each_hole("x")).ok()?)
+    origin_in(&step.request.url.with_each_hole("x"))
+}
+
+/// `None` for a path.
+fn origin_in(link: &str) -> Option<Origin> {
+    Origin::of(&Url::parse(link).ok()?)
 }
 
 /// `a.b.co.uk` is in `b.co.uk`. An address is its own domain.

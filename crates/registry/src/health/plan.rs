@@ -3,24 +3,14 @@
 use serde::Deserialize;
 use serde_json::json;
 use wield_recipe::RecipeId;
-use wield_trust::IndexEntry;
 
 use crate::Result;
 use crate::change::Change;
-use crate::database::json_text;
-use crate::versions::{Health, indexed_after};
+use crate::public_versions::{Version, indexed};
+use crate::versions::Health;
 
 /// Of the earlier versions that are degraded too. A site may undo its change, and mend one.
 const MOST_DEGRADED_CHECKED: usize = 2;
-
-/// One that is not revoked.
-#[derive(Deserialize)]
-pub(super) struct Version {
-    pub health: Health,
-    is_checkable: u8,
-    #[serde(deserialize_with = "json_text")]
-    pub entry: IndexEntry,
-}
 
 impl Change {
     /// After whatever alters a public recipe's versions or their health.
@@ -29,7 +19,7 @@ impl Change {
         struct Row {
             version: u32,
         }
-        let wanted = to_check(&self.public_versions(id).await?);
+        let wanted = to_check(&self.versions_of(id).await?);
         let sql = "SELECT version FROM check_jobs WHERE id = $1";
         let planned: Vec<Row> = self.all(sql, json!([id])).await?;
         for Row { version } in planned.iter().filter(|it| !wanted.contains(&it.version)) {
@@ -42,29 +32,16 @@ impl Change {
         }
         Ok(())
     }
-
-    /// Oldest first.
-    pub(super) async fn public_versions(&mut self, id: &RecipeId) -> Result<Vec<Version>> {
-        let sql = "SELECT health, is_checkable, entry FROM versions
-            WHERE scope = 'public' AND id = $1 AND revoked IS NULL ORDER BY version";
-        self.all(sql, json!([id])).await
-    }
 }
 
-/// What the index says of the recipe that has these versions.
-pub(super) fn indexed(versions: &[Version]) -> Option<IndexEntry> {
-    versions
-        .iter()
-        .fold(None, |earlier, it| Some(indexed_after(earlier, it.entry.clone(), it.health)))
-}
-
+/// `versions` are newest first.
 fn to_check(versions: &[Version]) -> Vec<u32> {
     let Some(current) = indexed(versions) else { return Vec::new() };
-    let latest = versions.iter().rev();
+    let latest = versions.iter().filter(|it| it.revoked.is_none());
     let degraded = latest.clone().take_while(|it| it.health == Health::Degraded);
     let mut wanted = vec![current.version];
     wanted.extend(degraded.skip(1).take(MOST_DEGRADED_CHECKED).map(|it| it.entry.version));
     wanted.extend(current.last_good.filter(|_| current.degraded).map(|it| it.version));
-    let checkable = latest.filter(|it| it.is_checkable == 1).map(|it| it.entry.version);
+    let checkable = latest.filter(|it| it.is_checkable()).map(|it| it.entry.version);
     checkable.filter(|version| wanted.contains(version)).collect()
 }

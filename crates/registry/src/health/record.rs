@@ -8,9 +8,9 @@ use serde_json::json;
 use wield_trust::Scope;
 
 use super::jobs::{Job, Lease};
-use super::plan::indexed;
 use super::trial::{Finding, Verdict};
 use crate::change::Change;
+use crate::public_versions::indexed;
 use crate::versions::Health;
 use crate::{Actor, Registry, Result, Time};
 
@@ -53,8 +53,9 @@ impl Registry {
         let sql =
             "SELECT failed FROM check_jobs WHERE id = $1 AND version = $2 AND leased_until = $3";
         let failed = change.number(sql, json!([id, version, lease.until.0])).await?;
-        let mut versions = change.public_versions(id).await?;
-        let at = versions.iter().position(|it| it.entry.version == *version);
+        let mut versions = change.versions_of(id).await?;
+        let at =
+            versions.iter().position(|it| it.entry.version == *version && it.revoked.is_none());
         let (Some(failed), Some(at)) = (failed, at) else { return Ok(None) };
 
         let (now, was) = (change.now, versions[at].health);

@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use wield_recipe::expression::Expression;
-use wield_recipe::format::{Credentials, Method, Request, Step, Store, Token};
+use wield_recipe::format::{Credentials, Request, Step, Store, Token};
 use wield_recipe::template::{Members, Shape};
 use wield_recipe::text::shorten;
-use wield_recipe::{Outline, Recipe, limits};
+use wield_recipe::{Outline, Recipe};
 
 use super::layout;
 use super::origins::Destination;
+use super::sending::Sending;
 use crate::Candidate;
 
 /// Of a name that is repeated in many rows.
@@ -22,6 +23,10 @@ pub(super) struct Conduct {
     pub tokens: Vec<TokenPath>,
     /// Steps that send cookies to another origin than the tab's.
     pub foreign_cookies: Vec<(String, Destination)>,
+    /// The requests to another origin than the tab's.
+    pub foreign: Vec<Sending>,
+    pub login: Link,
+    pub start: Link,
     pub writes: Vec<Sending>,
     pub posted_reads: Vec<Sending>,
 }
@@ -29,6 +34,14 @@ pub(super) struct Conduct {
 pub(super) struct UsedOrigin {
     pub destination: Destination,
     pub is_home: bool,
+    pub is_new: bool,
+}
+
+/// A page that the person is sent to, or that opens in their browser.
+pub(super) struct Link {
+    pub written: Option<String>,
+    /// If it is not the tab's.
+    pub elsewhere: Option<Destination>,
     pub is_new: bool,
 }
 
@@ -44,18 +57,6 @@ pub(super) struct TokenUse {
     pub destination: Destination,
     pub place: String,
     pub is_new: bool,
-}
-
-/// One step's request.
-pub(super) struct Sending {
-    pub step: String,
-    pub method: Method,
-    pub destination: Destination,
-    pub summary: Option<String>,
-    pub condition: Option<String>,
-    pub most_times: usize,
-    /// As JSON.
-    pub request: String,
 }
 
 impl Conduct {
@@ -77,22 +78,35 @@ impl Conduct {
         });
         let outline = Outline::of(body);
         let written = member(&outline, "steps").into_iter().flat_map(|steps| &steps.children);
-        let sendings = |wanted: fn(&Step) -> bool| {
-            let chosen = steps.iter().zip(written.clone()).filter(|((step, _), _)| wanted(step));
+        let sendings = |wanted: &dyn Fn(&Step, &Destination) -> bool| {
+            let chosen =
+                steps.iter().zip(written.clone()).filter(|((step, to), _)| wanted(step, to));
             let sending = |((step, to), outline): (&(&Step, Destination), &Outline)| {
                 let lines = member(outline, "request").map(|it| layout::lines(body, it));
                 Sending::new(step, to.clone(), lines.unwrap_or_default().join("\n"))
             };
             chosen.map(sending).collect()
         };
+        let link = |written: Option<&str>| Link {
+            elsewhere: written.map(|it| Destination::of_link(recipe, it)).filter(|it| *it != home),
+            written: written.map(str::to_owned),
+            is_new: false,
+        };
         Self {
             origins: origins.collect(),
             dropped_origins: Vec::new(),
             tokens: token_paths(recipe, &steps),
             foreign_cookies: with_cookies.map(|(step, to)| (step.id.clone(), to.clone())).collect(),
-            writes: sendings(|step| step.write),
-            posted_reads: sendings(|step| !step.write && !step.request.method.is_safe()),
+            foreign: sendings(&|_, destination| *destination != home),
+            login: link(recipe.site.login_url.as_deref()),
+            start: link(recipe.site.start_path.as_deref().or(Some("/"))),
+            writes: sendings(&|step, _| step.write),
+            posted_reads: sendings(&|step, _| !step.write && !step.request.method.is_safe()),
         }
+    }
+
+    pub fn is_foreign(&self, sending: &Sending) -> bool {
+        !self.origins.iter().any(|it| it.is_home && it.destination == sending.destination)
     }
 
     /// Marks what `earlier` did not do.
@@ -102,6 +116,9 @@ impl Conduct {
         let kept: HashSet<_> = self.origins.iter().map(|it| &it.destination).collect();
         let dropped = earlier.origins.iter().map(|it| &it.destination);
         self.dropped_origins = dropped.filter(|it| !kept.contains(it)).cloned().collect();
+
+        self.login.is_new = self.login.written != earlier.login.written;
+        self.start.is_new = self.start.written != earlier.start.written;
 
         let mut known: HashMap<_, HashSet<_>> = HashMap::new();
         for TokenPath { source, read_at, uses, .. } in &earlier.tokens {
@@ -114,19 +131,6 @@ impl Conduct {
                 it.is_new = places.is_none_or(|all| !all.contains(&(&it.destination, &it.place)));
             }
         }
-    }
-}
-
-impl Sending {
-    fn new(step: &Step, destination: Destination, request: String) -> Self {
-        let text = |rule: &Option<Expression>| rule.as_ref().map(|it| it.as_str().to_owned());
-        let most_times = match (&step.for_each, &step.paginate) {
-            (Some(_), _) => limits::LOOP_ITERATIONS,
-            (None, pages) => pages.as_ref().map_or(1, |pages| pages.max_pages),
-        };
-        let (summary, condition) = (text(&step.summary), text(&step.when));
-        let (step, method) = (step.id.clone(), step.request.method);
-        Self { step, method, destination, summary, condition, most_times, request }
     }
 }
 

@@ -11,29 +11,32 @@ const SHORT_LIST_BYTES: usize = 80;
 
 /// `outline` is that of a value in `json`.
 pub(super) fn lines(json: &str, outline: &Outline) -> Vec<String> {
-    let mut lines = Vec::new();
-    add(json, outline, (0, "", ""), &mut lines);
-    lines
+    let mut layout = Layout { json, lines: Vec::new() };
+    layout.add(outline, 0, "");
+    layout.lines
 }
 
-fn add(
-    json: &str,
-    outline: &Outline,
-    (level, name, comma): (usize, &str, &str),
-    lines: &mut Vec<String>,
-) {
-    let indent = "  ".repeat(level.min(MOST_LEVELS));
-    if let Some(value) = plain(json, outline).or_else(|| short_list(json, outline)) {
-        return lines.push(format!("{indent}{name}{value}{comma}"));
+struct Layout<'a> {
+    json: &'a str,
+    lines: Vec<String>,
+}
+
+impl Layout<'_> {
+    fn add(&mut self, outline: &Outline, level: usize, comma: &str) {
+        let (json, indent) = (self.json, "  ".repeat(level.min(MOST_LEVELS)));
+        let Outline { name, span, children, .. } = outline;
+        // The outermost value stands without the name that it may have in `json`.
+        let name = name.as_ref().filter(|_| level > 0);
+        let name = name.map(|(name, _)| format!("{}: ", Value::from(&**name))).unwrap_or_default();
+        if let Some(value) = plain(json, outline).or_else(|| short_list(json, outline)) {
+            return self.lines.push(format!("{indent}{name}{value}{comma}"));
+        }
+        self.lines.push(format!("{indent}{name}{}", &json[span.start..=span.start]));
+        for (at, child) in children.iter().enumerate() {
+            self.add(child, level + 1, if at + 1 < children.len() { "," } else { "" });
+        }
+        self.lines.push(format!("{indent}{}{comma}", &json[span.end - 1..span.end]));
     }
-    let Outline { span, children, .. } = outline;
-    lines.push(format!("{indent}{name}{}", &json[span.start..=span.start]));
-    for (at, child) in children.iter().enumerate() {
-        let name = child.name.as_ref().map(|(name, _)| format!("{}: ", Value::from(&**name)));
-        let comma = if at + 1 < children.len() { "," } else { "" };
-        add(json, child, (level + 1, &name.unwrap_or_default(), comma), lines);
-    }
-    lines.push(format!("{indent}{}{comma}", &json[span.end - 1..span.end]));
 }
 
 /// `None` if it holds other values.

@@ -11,6 +11,7 @@ mod origins;
 mod recipe;
 mod request;
 mod review;
+mod sending;
 mod sessions;
 mod sites;
 mod text;

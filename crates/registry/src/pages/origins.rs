@@ -4,7 +4,7 @@ use std::fmt;
 
 use url::{Host, Url};
 use wield_hosts::plain::Guard;
-use wield_recipe::format::Step;
+use wield_recipe::format::{Site, Step};
 use wield_recipe::request::stand_in_holes;
 use wield_recipe::text::shorten;
 use wield_recipe::{Origin, Recipe};
@@ -31,7 +31,12 @@ impl Destination {
     pub fn of(recipe: &Recipe, step: &Step) -> Self {
         // Holes stand only in the path, so any value gives the same origin.
         let url = step.request.url.fill_text(&stand_in_holes(&step.request)).unwrap_or_default();
-        let named = Url::parse(&url).ok().as_ref().and_then(Origin::of);
+        Self::of_link(recipe, &url)
+    }
+
+    /// Of a path or a whole URL.
+    pub fn of_link(recipe: &Recipe, link: &str) -> Self {
+        let named = Url::parse(link).ok().as_ref().and_then(Origin::of);
         named.map_or_else(|| Self::home_of(recipe), Self::Origin)
     }
 
@@ -59,6 +64,15 @@ impl Destination {
         }
         cautions
     }
+}
+
+/// Whether the site's id is in the registrable domain of its origin. An instance has no origin.
+pub(super) fn is_named_by_id(site: &Site) -> bool {
+    let Some(url) = site.origin.as_ref().and_then(|it| Url::parse(it.as_str()).ok()) else {
+        return true;
+    };
+    let (id, domain) = (site.id.as_str(), url.domain().and_then(psl::domain_str));
+    url.host_str() == Some(id) || domain.is_some() && domain == psl::domain_str(id)
 }
 
 impl fmt::Display for Destination {

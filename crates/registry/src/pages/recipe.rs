@@ -13,8 +13,9 @@ use super::answers::{no_such_page, page};
 use super::aside;
 use super::conduct::Conduct;
 use super::text::{Show, shell_word};
-use super::versions::{Check, Version, indexed};
+use super::versions::Check;
 use super::visit::Visit;
+use crate::public_versions::{Version, indexed, why_never_checked};
 use crate::submissions::{State as Stage, Submission};
 use crate::{Admission, Candidate, Registry, Result};
 
@@ -128,18 +129,6 @@ impl RecipePage {
         match params.as_object().is_some_and(|params| params.is_empty()) {
             true => format!("wield run {id}"),
             false => format!("wield run {id} --params {}", shell_word(&params)),
-        }
-    }
-
-    fn why_never_checked(&self) -> Option<&'static str> {
-        if self.recipe.effect == Effect::Write {
-            Some("it changes data, and the registry never runs a write")
-        } else if self.recipe.requires_login {
-            Some("it needs a person's login, which the registry does not have")
-        } else if self.recipe.site.instance {
-            Some("it is for software that people host themselves, so there is no one site to ask")
-        } else {
-            None
         }
     }
 

@@ -5,7 +5,6 @@ use axum::extract::{Form, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
-use serde_json::json;
 use url::form_urlencoded::byte_serialize;
 use wield_trust::Scope;
 
@@ -46,9 +45,8 @@ pub(super) async fn form(
     let wanted = registry.wanted_sites(&Scope::Public, false).await?;
     let mut form = RequestPage { wanted, ..RequestPage::default() };
     if let Some(site) = sent.as_deref().and_then(host_of) {
-        let sql = "SELECT CAST(SUM(count) AS BIGINT) FROM site_requests
-            WHERE scope = 'public' AND site = $1";
-        let count = registry.database.connection().await?.number(sql, json!([site])).await?;
+        let mut connection = registry.database.connection().await?;
+        let count = connection.times_requested(&Scope::Public, &site).await?;
         form.sent = count.map(|count| (site, count));
     }
     Ok(page(StatusCode::OK, &form))

@@ -15,10 +15,11 @@ use super::aside;
 use super::conduct::Conduct;
 use super::difference::Difference;
 use super::labels::Label;
+use super::origins::{Destination, is_named_by_id};
 use super::sessions::Session;
 use super::text::{Show, about_field, counted};
-use super::versions::Version;
 use super::visit::Visit;
+use crate::public_versions::Version;
 use crate::site_requests::WantedSite;
 use crate::submissions::{Decision, Review, State as Stage, Submission};
 use crate::{Admission, Candidate, Error, Registry, Result};
@@ -41,6 +42,9 @@ struct SubmissionPage {
     base: Option<Version>,
     /// The recipe's listed and revoked versions, newest first.
     versions: Vec<Version>,
+    home: Destination,
+    /// Where other recipes of its site run, if not at `home`.
+    other_homes: Vec<String>,
     conduct: Conduct,
     difference: Difference,
     problems: Vec<Problem>,
@@ -124,6 +128,7 @@ async fn show(
         Some(base) => Some(snapshot.body_of(base).await?),
         None => None,
     };
+    let homes = snapshot.homes_beside(&submission.recipe).await?;
     drop(snapshot);
     let (note, error) = refused.unzip();
     let status = error.as_ref().map_or(StatusCode::OK, Error::status);
@@ -134,6 +139,10 @@ async fn show(
         if let Some(body) = &base_body {
             conduct.compare_with(&Conduct::of(&Candidate::read(body.as_bytes())?));
         }
+        let home = Destination::home_of(&candidate.recipe);
+        let others = homes.iter().filter(|it| **it != home);
+        let mut other_homes: Vec<String> = others.map(ToString::to_string).collect();
+        other_homes.sort();
         let review = SubmissionPage {
             difference: Difference::between(base_body.as_deref(), &candidate.body),
             problems: Recipe::lint(&candidate.body),
@@ -143,6 +152,8 @@ async fn show(
             submission,
             base,
             versions,
+            home,
+            other_homes,
             conduct,
             refusal,
         };

@@ -12,9 +12,9 @@ use wield_recipe::text::shorten;
 use super::answers::{no_such_page, page};
 use super::listing::Listing;
 use super::text::{Show, counted};
-use super::versions::Version;
 use super::visit::Visit;
 use super::{Pages, aside};
+use crate::public_versions::Version;
 use crate::{Registry, Result};
 
 const RECIPES_A_PAGE: usize = 50;

@@ -1,29 +1,23 @@
 //! What the pages read of public versions.
 
+use std::collections::HashSet;
+
 use serde::Deserialize;
 use serde_json::json;
 use sqlx::AssertSqlSafe;
-use wield_recipe::RecipeId;
+use wield_recipe::{Origin, RecipeId};
 use wield_trust::IndexEntry;
 
 use super::labels::Label;
+use super::origins::Destination;
 use crate::database::{Connection, json_text};
-use crate::versions::{Health, indexed_after};
-use crate::{Admission, Error, Result, Time};
+use crate::public_versions::{COLUMNS, Version};
+use crate::{Error, Result, Time};
 
-const COLUMNS: &str = "admission, published, revoked, revoked_because, is_checkable, health, entry";
-
-#[derive(Clone, Deserialize)]
-pub(super) struct Version {
-    pub admission: Admission,
-    pub published: Time,
-    pub revoked: Option<Time>,
-    revoked_because: Option<String>,
-    is_checkable: u8,
-    pub health: Health,
-    #[serde(deserialize_with = "json_text")]
-    pub entry: IndexEntry,
-}
+const IS_CURRENT: &str = "version = (SELECT MAX(version) FROM versions AS other
+    WHERE other.scope = 'public' AND other.id = versions.id AND other.revoked IS NULL)";
+/// Of a site's recipes, whose bodies are read to compare their origins.
+const MOST_COMPARED: u32 = 50;
 
 #[derive(Deserialize)]
 pub(super) struct Check {
@@ -34,23 +28,23 @@ pub(super) struct Check {
 }
 
 impl Version {
-    pub fn labels(&self) -> [Label; 4] {
+    pub(super) fn labels(&self) -> [Label; 4] {
         let IndexEntry { effect, requires_login, .. } = self.entry;
         [self.state(), Label::effect(effect), Label::login(requires_login), self.admitted()]
     }
 
-    pub fn state(&self) -> Label {
+    pub(super) fn state(&self) -> Label {
         match self.revoked {
             Some(_) => Label::REVOKED,
-            None => Label::health(self.health, self.is_checkable == 1),
+            None => Label::health(self.health, self.is_checkable()),
         }
     }
 
-    pub fn admitted(&self) -> Label {
+    pub(super) fn admitted(&self) -> Label {
         Label::admission(self.admission)
     }
 
-    pub fn why_revoked(&self) -> &str {
+    pub(super) fn why_revoked(&self) -> &str {
         self.revoked_because
             .as_deref()
             .filter(|it| !it.is_empty())
@@ -64,21 +58,7 @@ impl Check {
     }
 }
 
-/// What the index says of the recipe that has these versions, newest first.
-pub(super) fn indexed(versions: &[Version]) -> Option<IndexEntry> {
-    let in_force = versions.iter().rev().filter(|it| it.revoked.is_none());
-    in_force.fold(None, |earlier, it| Some(indexed_after(earlier, it.entry.clone(), it.health)))
-}
-
 impl Connection {
-    /// Newest first, the revoked ones too.
-    pub(super) async fn versions_of(&mut self, id: &RecipeId) -> Result<Vec<Version>> {
-        let sql = format!(
-            "SELECT {COLUMNS} FROM versions WHERE scope = 'public' AND id = $1 ORDER BY version DESC"
-        );
-        self.all(AssertSqlSafe(sql), json!([id])).await
-    }
-
     /// The version that the index lists of each, in the order of `ids`.
     pub(super) async fn current_versions(&mut self, ids: &[RecipeId]) -> Result<Vec<Version>> {
         if ids.is_empty() {
@@ -86,9 +66,7 @@ impl Connection {
         }
         let holes: Vec<String> = (1..=ids.len()).map(|number| format!("${number}")).collect();
         let sql = format!(
-            "SELECT {COLUMNS} FROM versions WHERE scope = 'public' AND id IN ({})
-            AND version = (SELECT MAX(version) FROM versions AS other
-                WHERE other.scope = 'public' AND other.id = versions.id AND other.revoked IS NULL)",
+            "SELECT {COLUMNS} FROM versions WHERE scope = 'public' AND id IN ({}) AND {IS_CURRENT}",
             holes.join(", ")
         );
         let mut versions: Vec<Version> = self.all(AssertSqlSafe(sql), json!(ids)).await?;
@@ -104,6 +82,31 @@ impl Connection {
         let sql = "SELECT body FROM versions WHERE scope = 'public' AND id = $1 AND version = $2";
         let row = self.first(sql, json!([version.entry.id, version.entry.version])).await?;
         row.map(|Row { body }| body).ok_or_else(|| Error::damaged("a version is gone"))
+    }
+
+    /// Where the other listed recipes of this one's site run, each place once.
+    pub(super) async fn homes_beside(&mut self, id: &RecipeId) -> Result<HashSet<Destination>> {
+        #[derive(Deserialize)]
+        struct Row {
+            #[serde(deserialize_with = "json_text")]
+            body: Body,
+        }
+        #[derive(Deserialize)]
+        struct Body {
+            site: Site,
+        }
+        #[derive(Deserialize)]
+        struct Site {
+            origin: Option<Origin>,
+        }
+        let sql = format!(
+            "SELECT body FROM versions WHERE scope = 'public' AND id <> $1
+            AND substr(id, 1, length($2)) = $2 AND {IS_CURRENT} ORDER BY published, id LIMIT $3"
+        );
+        let values = json!([id, format!("{}/", id.site()), MOST_COMPARED]);
+        let rows: Vec<Row> = self.all(AssertSqlSafe(sql), values).await?;
+        let origins = rows.into_iter().map(|row| row.body.site.origin);
+        Ok(origins.map(|it| it.map_or(Destination::Instance, Destination::Origin)).collect())
     }
 
     /// Newest first. The checker keeps only the latest.
