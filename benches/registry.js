@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { ROOT, scratch } from "../tests/support/basics.js";
+import { recipe } from "../tests/support/recipes.js";
 import { DATABASES, Registry, textOf } from "../tests/support/registry.js";
 import { Wield } from "../tests/support/wield.js";
 import { interleave, peakResidentMb, timed } from "./measure.js";
@@ -38,6 +39,7 @@ export async function registry(wield) {
       target: "under 150 MB",
       met: megabytes < 150,
     });
+    own.push(await flood(server));
     rows.push(...own.map((row) => ({ ...row, measure: `${row.measure} (${database})` })));
     await server.stop();
   }
@@ -56,8 +58,8 @@ function writeCatalog() {
     const model = builtIn[at % builtIn.length];
     const id = `${model.site.id}-${Math.floor(at / builtIn.length)}`;
     const site = { ...model.site, id, name: id };
-    const recipe = { ...model, id: model.id.replace(model.site.id, id), site };
-    writeFileSync(path.join(folder, `${at}.json`), textOf(recipe));
+    const copy = { ...model, id: model.id.replace(model.site.id, id), site };
+    writeFileSync(path.join(folder, `${at}.json`), textOf(copy));
   }
   return folder;
 }
@@ -185,4 +187,20 @@ async function changes(server) {
   );
   const value = `${index.median.toFixed(0)} ms, ${search.median.toFixed(0)} ms`;
   return [{ measure: "First index, and first search, after a change", value }];
+}
+
+/**
+ * Of the recipes that take the most memory to parse.
+ * @param {Registry} server
+ * @returns {Promise<Row>}
+ */
+async function flood(server) {
+  const request = { method: "POST", body: Array(100_000).fill(0) };
+  const texts = Array.from({ length: 20 }, (_, at) =>
+    JSON.stringify(recipe(`heavy-${at}`, "/", { request })),
+  );
+  const answers = await Promise.all(texts.map((text) => server.post("/v1/submissions", text)));
+  assert.ok(answers.every(({ status }) => status === 200));
+  const value = `${peakResidentMb(server.child.pid).toFixed(0)} MB`;
+  return { measure: "The same, after 20 hostile submissions at once", value };
 }

@@ -80,7 +80,8 @@ for (const database of DATABASES) {
       const run = { sha256, browser: "Chromium", requests: [REQUEST], checks, ...more };
       return registry.post(`/v1/submissions/${id}/run`, run, key);
     };
-    const stored = async ({ id }) => (await registry.get(`/v1/submissions/${id}`)).json.submission;
+    const stored = async ({ id }) =>
+      (await registry.get(`/v1/submissions/${id}`, reviewKey)).json.submission;
     const audited = async ({ id }) => {
       const { entries } = await registry.operator("audit", "-n", "1000");
       const lines = entries.filter(({ subject }) => subject.startsWith(`${id}/`)).reverse();
@@ -278,6 +279,7 @@ for (const database of DATABASES) {
         [{ requests: [REQUEST, { ...REQUEST, origin: API }] }, /no origin of the recipe/],
         [{ requests: [{ ...REQUEST, origin: undefined }] }, /no origin of the recipe/],
         [{ requests: [{ ...REQUEST, step: "other" }] }, /no step/],
+        [{ requests: [{ ...REQUEST, status: 500 }] }, /status that its step accepts/],
         [{ browser: " " }, /browser/],
         [{ params: { value: "tomato" } }, /params/],
       ]) {
@@ -295,6 +297,23 @@ for (const database of DATABASES) {
         "review submission.approve",
         "review submission.reject",
       ]);
+    });
+
+    test("only a maintainer learns who reviewed a listed recipe, and their note", async () => {
+      const one = read("discreet");
+      const submission = await submit(one);
+      await decide(submission, "approve", { note: "between maintainers" });
+      await record(submission);
+      const route = `/v1/submissions/${submission.id}`;
+      const { reviewer, note } = (await registry.get(route, reviewKey)).json.submission;
+      assert.deepEqual([/^review \(key/.test(reviewer), note], [true, "between maintainers"]);
+      for (const answer of [
+        await registry.get(route),
+        await registry.post("/v1/submissions", one),
+      ]) {
+        assert.equal(answer.json.submission.state, "listed");
+        assert.doesNotMatch(answer.body, /\(key|between maintainers/);
+      }
     });
 
     test("of two submissions for one version only one is listed, and it never changes", async () => {

@@ -13,6 +13,8 @@ import { Postgres } from "./support/postgres.js";
 import { recipe, sha256 } from "./support/recipes.js";
 import { DATABASES, Registry, assertRefused, assertSigned, textOf } from "./support/registry.js";
 
+const ANY_PORT = ["--listen", "127.0.0.1:0"];
+
 const emptyPlace = async (database) =>
   new Registry(
     database === "postgres" ? { databaseUrl: await (await Postgres.shared()).newDatabase() } : {},
@@ -121,6 +123,37 @@ for (const database of DATABASES) {
       assert.deepEqual(await statuses(5, () => strict.get("/v1/index")), Array(5).fill(200));
     });
 
+    test("an address that keeps asking for what is not there is turned away", async (t) => {
+      const strict = await Registry.start(t, { database, limits: ["--limit-requests", "2"] });
+      assertRefused(await strict.get("/v1/recipes/test/none/1"), 404, "not_found");
+      assertRefused(await strict.get("/v1/index", "wield_0"), 401, "unauthorized");
+      assertRefused(await strict.get("/v1/recipes/test/none/1"), 429, "rate_limited");
+    });
+
+    test("another site's page can send nothing", async () => {
+      const sent = { body: { url: "example.org" }, headers: { "sec-fetch-site": "cross-site" } };
+      assertRefused(await registry.request("POST", "/v1/requests", sent), 403, "forbidden");
+      assert.deepEqual((await registry.get("/v1/requests")).json.requests, []);
+    });
+
+    test("a flood of submissions can be cleared, but for what was reviewed", async () => {
+      const flood = [1, 2, 3].map((at) => recipe(`flood-${at}`, "/echo"));
+      const answers = await Promise.all(flood.map((one) => registry.post("/v1/submissions", one)));
+      const { id, sha256 } = answers[0].json.submission;
+      const maintainer = await registry.apiKey(null, "review");
+      await registry.post(
+        `/v1/submissions/${id}/review`,
+        { sha256, decision: "approve" },
+        maintainer,
+      );
+      assert.equal((await registry.operator("clear-queue", "--last", "1h")).deleted, 2);
+      const { submissions } = (await registry.get("/v1/submissions", maintainer)).json;
+      assert.deepEqual(
+        submissions.map((left) => left.id),
+        [id],
+      );
+    });
+
     test("on SIGTERM it finishes the request under way, and ends well", async () => {
       const body = textOf(recipe("last-minute", "/echo"));
       const socket = net.connect(new URL(registry.url).port, "127.0.0.1");
@@ -190,7 +223,12 @@ for (const database of DATABASES) {
       ];
       const contents = async (of) => {
         const answers = await Promise.all(routes.map((route) => of.get(route, key)));
-        return answers.map(({ json }) => ({ ...json, sequence: 0, expires: 0 }));
+        return answers.map(({ json }) => ({
+          ...json,
+          sequence: 0,
+          expires: 0,
+          ...(json.forbid && { keys: 0 }),
+        }));
       };
       const expected = await contents(registry);
       await registry.publish(key, recipe("after-the-backup", "/echo"));
@@ -203,16 +241,16 @@ for (const database of DATABASES) {
         await restored.serve();
         assert.deepEqual(await contents(restored), expected);
         await assertWhole(restored, key);
+        const keysOf = async (of) => (await of.get("/v1/policy", key)).json.keys;
+        assert.notDeepEqual(await keysOf(restored), await keysOf(registry), "it may be retired");
         assert.ok((await restored.get("/v1/index", key)).json.sequence > seen, "clients accept it");
         await restored.operator("rotate");
       }
       assertError(await registry.command("restore", file), "registry_error", /stays as it is/);
-      const onto = await registry.command(
-        "backup",
-        "--out",
-        path.join(registry.data, "root-key.json"),
-      );
-      assertError(onto, "invalid_usage", /own files/);
+      for (const name of ["root-key.json", "registry.db-wal"]) {
+        const onto = await registry.command("backup", "--out", path.join(registry.data, name));
+        assertError(onto, "invalid_usage", /own files/);
+      }
     });
 
     test("a damaged backup restores nothing", async () => {
@@ -272,22 +310,56 @@ test("a slip in a command makes no second registry, and shows no password", asyn
   assert.ok(!existsSync(nowhere.data));
   const onPostgres = await Registry.start(t, { database: "postgres" });
   nowhere.data = onPostgres.data;
-  assertError(await nowhere.command("serve"), "registry_error", /Add --database/);
+  assertError(await nowhere.command("serve", ...ANY_PORT), "registry_error", /Add --database/);
+
+  const wrong = await emptyPlace("postgres");
+  assertError(await wrong.command("org", "list"), "registry_error", /holds no registry/);
+  const tables = "SELECT COUNT(*) FROM pg_tables WHERE schemaname = 'public'";
+  const count = await (await Postgres.shared()).sql(path.basename(wrong.databaseUrl), tables);
+  assert.equal(count, "0\n");
+  wrong.data = onPostgres.data;
+  assertError(await wrong.command("serve", ...ANY_PORT), "registry_error", /has a root key/);
+
+  const onSqlite = await Registry.start(t);
+  wrong.data = onSqlite.data;
+  assertError(await wrong.command("serve", ...ANY_PORT), "registry_error", /registry on SQLite/);
+  for (const name of readdirSync(onSqlite.data)) {
+    assert.equal(statSync(path.join(onSqlite.data, name)).mode & 0o077, 0, name);
+  }
 
   const elsewhere = new Registry();
   const taken = await elsewhere.command("serve", "--listen", new URL(onPostgres.url).host);
   assertError(taken, "registry_error", /Cannot listen.*in use/);
-  for (const name of readdirSync(elsewhere.data)) {
-    assert.equal(statSync(path.join(elsewhere.data, name)).mode & 0o077, 0, name);
-  }
+  assert.ok(!existsSync(elsewhere.data));
   for (const [databaseUrl, code, cause] of [
     [`${onPostgres.databaseUrl}_not`.replace("@", ":hunter2@"), "registry_error", /not exist/],
     ["mysql://wield:hunter2@127.0.0.1/wield", "invalid_usage", /postgres:\/\//],
   ]) {
-    const result = await new Registry({ databaseUrl }).command("serve");
+    const result = await new Registry({ databaseUrl }).command("serve", ...ANY_PORT);
     assertError(result, code, cause);
     assert.doesNotMatch(result.error.message, /hunter2/);
   }
+});
+
+test("full stores make room for a site request, and refuse a publish", async (t) => {
+  const registry = await Registry.start(t, { database: "postgres" });
+  const key = await registry.organisation("acme");
+  await (
+    await Postgres.shared()
+  ).sql(
+    path.basename(registry.databaseUrl),
+    `INSERT INTO site_requests SELECT 'public', n || '.example.org', '', 1, n
+       FROM generate_series(1, 50000) n;
+     INSERT INTO versions SELECT 'org:acme', 'test/many', n, '', '', 0, NULL, NULL, 0, '', '', ''
+       FROM generate_series(1, 20000) n`,
+  );
+  const ask = async (url) => (await registry.post("/v1/requests", { url })).json.count;
+  assert.deepEqual(
+    [await ask("example.net"), await ask("9.example.org"), await ask("1.example.org")],
+    [1, 2, 1],
+  );
+  const refused = await registry.post("/v1/recipes", recipe("one-more", "/echo"), key);
+  assertRefused(refused, 409, "conflict", /20000 versions/);
 });
 
 test("a database that a newer Wield has migrated is left alone", async (t) => {
@@ -295,7 +367,11 @@ test("a database that a newer Wield has migrated is left alone", async (t) => {
   await registry.stop();
   const sql = "INSERT INTO _sqlx_migrations VALUES (99, '', now(), true, '', 0)";
   await (await Postgres.shared()).sql(path.basename(registry.databaseUrl), sql);
-  assertError(await registry.command("serve"), "registry_error", /version 99.*Upgrade Wield/);
+  assertError(
+    await registry.command("serve", ...ANY_PORT),
+    "registry_error",
+    /version 99.*Upgrade Wield/,
+  );
 });
 
 test("without PostgreSQL it serves what it has, and it recovers by itself", async (t) => {

@@ -59,8 +59,8 @@ for (const database of DATABASES) {
 
     test("a private recipe reaches only its organisation's keys with registry:read", async () => {
       const maintainer = await registry.apiKey(null, "review");
-      const absent = (await registry.get(ROUTE.replace("payroll", "nothing"))).body;
       for (const key of [undefined, rival, maintainer]) {
+        const absent = (await registry.get(ROUTE.replace("payroll", "nothing"), key)).body;
         const answer = await registry.get(ROUTE, key);
         assertRefused(answer, 404, "not_found");
         assert.equal(answer.body, absent.replace("nothing", "payroll"));

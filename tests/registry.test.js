@@ -59,7 +59,11 @@ for (const database of DATABASES) {
     });
 
     test("the index is gzipped only for a client that asks", async () => {
-      await registry.import(recipe("wordy", "/echo", { description: "word ".repeat(3000) }));
+      await registry.import(
+        ...Array.from({ length: 20 }, (_, at) =>
+          recipe(`wordy-${at}`, "/echo", { description: "word ".repeat(200) }),
+        ),
+      );
       const coding = async (asked) => {
         const index = await registry.get("/v1/index", undefined, { "accept-encoding": asked });
         assertSigned(index, await workingKeys(), "index", "public");
@@ -114,8 +118,41 @@ for (const database of DATABASES) {
       assertError(await registry.command("revoke", "test/never"), "registry_error", /no recipe/);
     });
 
+    test("a revoked built-in recipe is named in the index, and an upgrade leaves it so", async () => {
+      const { id, sha256: pin } = await entryOf("dokuwiki/read-page");
+      await registry.operator("revoke", id);
+      assert.equal((await registry.operator("import", "--built-in")).added, 0);
+      assert.equal(await entryOf(id), undefined);
+      assert.deepEqual((await registry.get("/v1/index")).json.revoked_built_in, [pin]);
+    });
+
+    test("a long index has each recipe once, in one order on both databases", async (t) => {
+      const large = await Registry.start(t, { database });
+      const names = Array.from({ length: 260 }, (_, at) => `a${["-", ".", "_", ""][at % 4]}${at}`);
+      const inVersion = (version) => names.map((name) => recipe(name, "/echo", { version }));
+      await large.import(recipe("a", "/echo"), ...inVersion(1), ...inVersion(2));
+      const [, ...recipes] = (await large.get("/v1/index")).json.recipes;
+      assert.deepEqual(
+        recipes.map(({ id, version, last_good }) => [id, version, last_good.version]),
+        names.sort().map((name) => [`test/${name}`, 2, 1]),
+      );
+    });
+
+    test("no recipe can bloat the index, or use up the versions of its id", async () => {
+      const [long, keywords] = ["x".repeat(20_000), Array(1000).fill("y".repeat(99))];
+      await registry.import(
+        recipe("bloated", "/echo", { task: long, description: long, keywords }),
+      );
+      assert.ok(JSON.stringify(await entryOf("test/bloated")).length < 3500);
+      const last = registry.file(recipe("last", "/echo", { version: 2 ** 32 - 1 }));
+      assertError(await registry.command("import", last), "recipe_invalid", /too few/);
+      await registry.import(...[4e9, 4e9 + 1].map((version) => recipe("last", "/", { version })));
+    });
+
     test("an export holds what the server serves, and follows it", async () => {
       const out = scratch();
+      const beside = await registry.command("export", "--out", registry.folder);
+      assertError(beside, "invalid_usage", /holds the registry's keys/);
       await registry.import(recipe("passing", "/echo"));
       await registry.publish(await registry.organisation("hidden"), recipe("private-one", "/echo"));
       await registry.operator("export", "--out", out);

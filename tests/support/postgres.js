@@ -34,7 +34,9 @@ export class Postgres {
     const server = new Postgres();
     const { uid, gid } = server.#options;
     if (uid !== undefined) chownSync(server.#folder, uid, gid);
-    const flags = "-D data -U wield -A trust -E UTF8 --locale C --no-sync".split(" ");
+    // It sorts unlike SQLite, as most servers do: punctuation is passed over.
+    const collation = "--locale C --locale-provider icu --icu-locale en-u-ka-shifted";
+    const flags = `-D data -U wield -A trust -E UTF8 --no-sync ${collation}`.split(" ");
     await promisify(execFile)(program("initdb"), flags, server.#options);
     await server.start();
     return server;

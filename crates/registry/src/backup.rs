@@ -75,6 +75,7 @@ impl Registry {
             read_header(&first.unwrap_or_default()).map_err(|cause| unusable(from, cause))?;
         files::create_private_dir(&place.data)?;
         let registry = Self::connect(place).await?;
+        registry.database.migrate().await?;
         let mut change = Change::first(&registry, &Actor::Operator).await?.ok_or_else(|| {
             let advice = "Restore into another --data, or an empty --database.";
             ErrorKind::Conflict
@@ -102,8 +103,12 @@ impl Registry {
             keys::install_root(&registry.place, root)?;
         }
         // Clients have seen later numbers. The key list keeps its own: if that is outdated, it
-        // lists a retired key, and is to be refused.
-        change.scopes().await?.iter().for_each(|scope| change.reissue(scope));
+        // lists a retired key, and is to be refused. A policy gets a new one, and so must not
+        // bring a retired key back.
+        change.reissue(&Scope::Public);
+        for scope in change.scopes().await?.iter().filter(|scope| **scope != Scope::Public) {
+            change.replace_key(scope).await?;
+        }
         change.audit(&Scope::Public, "registry.restore", "", "").await?;
         change.commit().await?;
         Ok((registry, Backup { rows: restored, has_root_key: root.is_some() }))

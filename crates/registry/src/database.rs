@@ -52,9 +52,11 @@ impl Database {
         lock.lock().map_err(|error| files::failed("lock", &lock_path, &error))?;
         let file = file.canonicalize().map_err(|error| files::failed("find", file, &error))?;
         let url = Url::from_file_path(file).expect("the path is absolute");
-        Self::connect(&format!("sqlite://{}", url.path()), false).await
+        let database = Self::connect(&format!("sqlite://{}", url.path()), false).await?;
+        database.migrate().await.map(|()| database)
     }
 
+    /// It is not migrated yet, since it may turn out to be somebody else's.
     pub async fn postgres(url: &str) -> Result<Self> {
         if !Url::parse(url).is_ok_and(|url| ["postgres", "postgresql"].contains(&url.scheme())) {
             return Err(ErrorKind::BadRequest.because(
@@ -75,9 +77,11 @@ impl Database {
             .after_connect(move |connection, _| {
                 Box::pin(async move { connection.execute(settings).await.map(drop) })
             });
-        let pool = options.connect(url).await?;
-        migrate(&pool).await?;
-        Ok(Self { pool, is_postgres })
+        Ok(Self { pool: options.connect(url).await?, is_postgres })
+    }
+
+    pub async fn migrate(&self) -> Result<()> {
+        migrate(&self.pool).await
     }
 
     /// Each statement stands alone.

@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use wield_recipe::RecipeId;
 use wield_trust::{Scope, Signed};
 
-use crate::{Registry, Result, Time, files};
+use crate::{ErrorKind, Registry, Result, Time, files};
 
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
@@ -31,6 +31,10 @@ impl Registry {
             id: RecipeId,
             version: u32,
             revoked: Option<Time>,
+        }
+        if self.place.lies_in(out) {
+            let message = "--out holds the registry's keys, and is to be public. Choose another.";
+            return Err(ErrorKind::BadRequest.because(message));
         }
         let warnings = self.renew().await?.into_iter().collect();
         let (mut snapshot, public, out) =

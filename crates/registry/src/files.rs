@@ -46,6 +46,6 @@ pub(crate) fn write_private(path: &Path, contents: &str) -> Result<()> {
     keep(draft, path)
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

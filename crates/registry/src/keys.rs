@@ -75,13 +75,13 @@ impl Registry {
     }
 }
 
-pub(crate) async fn make_first(change: &mut Change, place: &Place) -> Result<()> {
+/// Gives the root.
+pub(crate) async fn make_first(change: &mut Change) -> Result<SigningKey> {
     let root = generate()?;
-    install_root(place, &root)?;
     let working = change.add_scope(&Scope::Public).await?;
     let list = KeyList::new(0, change.now.timestamp(), root.public(), vec![working]);
     change.audit(&Scope::Public, "registry.create", &list.root.fingerprint(), "").await?;
-    change.issue_key_list(list, &root).await
+    change.issue_key_list(list, &root).await.map(|()| root)
 }
 
 impl Change {
@@ -94,7 +94,7 @@ impl Change {
         Ok(key.public())
     }
 
-    async fn replace_key(&mut self, scope: &Scope) -> Result<PublicKey> {
+    pub async fn replace_key(&mut self, scope: &Scope) -> Result<PublicKey> {
         let key = generate()?;
         let sql = "UPDATE scopes SET secret_key = $1 WHERE scope = $2";
         self.run(sql, json!([key.reveal_secret(), scope])).await?;
@@ -185,7 +185,7 @@ pub(crate) fn install_root(place: &Place, root: &SigningKey) -> Result<()> {
     if read_root(&file, &root.public()).is_ok() {
         return Ok(());
     }
-    // It may be from a first start that was killed, or the only copy of another registry's.
+    // It may be the only copy of a later root, or of another registry's.
     if file.exists() {
         let aside = file.with_extension(format!("{}.json", Time::now().0));
         std::fs::rename(&file, aside).map_err(|error| files::failed("move", &file, &error))?;

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use url::Url;
 use wield_recipe::text::{self, shorten};
 use wield_recipe::{Instance, SiteId, json as strict_json};
 use wield_trust::{Rules, Scope};
 
 use crate::database::Connection;
+use crate::host::host_of;
 use crate::{Actor, Error, ErrorKind, Registry, Result, Time};
 
 /// Of instances, and of forbidden sites. The extension reads them all.
@@ -132,15 +132,6 @@ fn tidy_instance(
     }
     new.url = url;
     Ok(())
-}
-
-/// Of a web address or a bare host: in lower case and Punycode, with no port and no last dot.
-pub(crate) fn host_of(text: &str) -> Option<String> {
-    let url = if text.contains("://") { text.to_owned() } else { format!("https://{text}") };
-    let url = Url::parse(&url).ok().filter(|url| ["http", "https"].contains(&url.scheme()))?;
-    let host = url.host_str()?.trim_matches('.');
-    let is_plain = host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_[]:".contains(c));
-    (is_plain && (1..=253).contains(&host.len())).then(|| host.to_owned())
 }
 
 fn unfit(cause: &str) -> Error {

@@ -40,10 +40,31 @@ impl Place {
         self.data.join("root-key.json")
     }
 
+    /// Whether `file` is, or would be, one of the registry's own.
     pub(crate) fn holds(&self, file: &Path) -> bool {
-        let real = |path: &Path| path.canonicalize().ok();
-        let own = [self.sqlite_file(), self.root_key_file()];
-        real(file).is_some_and(|file| own.iter().any(|one| real(one).as_ref() == Some(&file)))
+        let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_own =
+            ["registry.db", "registry.lock", "root-key."].iter().any(|it| name.starts_with(it));
+        is_own && files::folder_of(&file).canonicalize().ok() == self.data.canonicalize().ok()
+    }
+
+    pub(crate) fn lies_in(&self, folder: &Path) -> bool {
+        let real = self.data.canonicalize().ok().zip(folder.canonicalize().ok());
+        real.is_some_and(|(data, folder)| data.starts_with(folder))
+    }
+
+    /// A root key with no registry. Its operator has most likely named the wrong database, and
+    /// would serve under new keys.
+    fn check_unused(&self) -> Result<()> {
+        if !self.root_key_file().exists() {
+            return Ok(());
+        }
+        Err(ErrorKind::Conflict.because(format!(
+            "{} has a root key, and this database holds no registry. Add --database, or check it, if \
+             that registry uses PostgreSQL; restore a backup; or choose another --data for a new one.",
+            self.data.display()
+        )))
     }
 }
 
@@ -65,24 +86,24 @@ impl Registry {
             return Err(absent);
         }
         let registry = Self::connect(place).await?;
+        if registry.place.database_url.is_some() {
+            let sql = "SELECT COUNT(to_regclass('scopes'))";
+            if registry.database.connection().await?.number(sql, json!([])).await? != Some(1) {
+                return Err(absent);
+            }
+        }
+        registry.database.migrate().await?;
         if registry.is_founded().await? { Ok(registry) } else { Err(absent) }
     }
 
     /// On first use it makes the keys, and lists `catalog`.
     pub async fn open_or_found(place: Place, catalog: &[&str]) -> Result<Self> {
         files::create_private_dir(&place.data)?;
-        // Its operator has most likely forgotten --database, and would serve under new keys.
-        if place.database_url.is_none()
-            && place.root_key_file().exists()
-            && !place.sqlite_file().exists()
-        {
-            return Err(ErrorKind::Conflict.because(format!(
-                "{} has a root key but no SQLite database. Add --database if that registry uses \
-                 PostgreSQL, restore a backup, or choose another --data for a new one.",
-                place.data.display()
-            )));
+        if place.database_url.is_none() && !place.sqlite_file().exists() {
+            place.check_unused()?;
         }
         let registry = Self::connect(place).await?;
+        registry.database.migrate().await?;
         if !registry.is_founded().await? {
             registry.found(catalog).await?;
         }
@@ -91,6 +112,14 @@ impl Registry {
 
     pub(crate) async fn connect(place: Place) -> Result<Self> {
         let database = match &place.database_url {
+            // A command that lacked --database would then change the stale file, and report success.
+            Some(_) if place.sqlite_file().exists() => {
+                return Err(ErrorKind::Conflict.because(format!(
+                    "{} is a registry on SQLite. Leave --database out to use it, or give the one on \
+                     PostgreSQL another --data. A backup moves it there.",
+                    place.sqlite_file().display()
+                )));
+            }
             Some(url) => Database::postgres(url).await?,
             None => Database::sqlite(&place.sqlite_file()).await?,
         };
@@ -112,11 +141,13 @@ impl Registry {
             // Another replica was quicker.
             return Ok(());
         };
-        keys::make_first(&mut change, &self.place).await?;
+        self.place.check_unused()?;
+        let root = keys::make_first(&mut change).await?;
         for text in catalog {
             let candidate = Candidate::read(text.as_bytes())?;
             change.add_version(&Scope::Public, &candidate, Admission::BuiltIn).await?;
         }
+        keys::install_root(&self.place, &root)?;
         change.commit().await
     }
 

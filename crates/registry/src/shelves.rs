@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
@@ -18,6 +18,7 @@ use tokio::sync::OnceCell;
 use wield_recipe::RecipeId;
 use wield_trust::{Scope, Signed, sha256};
 
+use crate::lock::locked;
 use crate::{Error, ErrorKind, Registry, Result};
 
 pub(crate) const STALE_AT_MOST: Duration = Duration::from_millis(25);
@@ -219,8 +220,4 @@ impl Head {
     fn is_fresh(&self, asked: Instant) -> bool {
         self.looked.is_some_and(|looked| asked < looked + STALE_AT_MOST)
     }
-}
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

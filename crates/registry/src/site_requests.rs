@@ -8,11 +8,11 @@ use wield_trust::Scope;
 
 use crate::database::Connection;
 use crate::error::short_text;
-use crate::organisations::host_of;
+use crate::host::host_of;
 use crate::{Actor, ErrorKind, Registry, Result, Time};
 
 const MOST_TASK_CHARACTERS: usize = 300;
-/// Of a scope. Anyone can send a request, so there has to be an end.
+/// Of a scope. Anyone can send a request, so beyond this the least wanted and oldest goes.
 const MOST_KEPT: i64 = 50_000;
 const MOST_LISTED_SITES: u32 = 200;
 const MOST_LISTED_TASKS: u32 = 1000;
@@ -97,11 +97,15 @@ impl Registry {
         change.run(sql, values).await?;
         let kept = "SELECT COUNT(*) FROM site_requests WHERE scope = $1";
         if change.number(kept, json!([scope])).await? > Some(MOST_KEPT) {
-            let message = "This registry holds all the requests that it can. Tell its operator.";
-            return Err(ErrorKind::Conflict.because(message));
+            let sql = "DELETE FROM site_requests WHERE (scope, site, task) IN (SELECT scope, site,
+                task FROM site_requests WHERE scope = $1 ORDER BY count, latest LIMIT 1)";
+            change.run(sql, json!([scope])).await?;
         }
         let count = change.times_requested(scope, &site).await?.unwrap_or(1);
-        change.audit(scope, "site.request", &site, "").await?;
+        // Strangers' requests would bury the changes that the log is for.
+        if !matches!(actor, Actor::Anonymous) {
+            change.audit(scope, "site.request", &site, "").await?;
+        }
         change.commit().await.map(|()| (site, count))
     }
 

@@ -4,24 +4,29 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use wield_recipe::RecipeId;
 use wield_recipe::format::Effect;
-use wield_recipe::{InvalidRecipe, Problem, Recipe, RecipeId};
-use wield_trust::{IndexEntry, PinnedVersion, Scope, sha256};
+use wield_trust::{IndexEntry, PinnedVersion, Scope};
 
 use crate::change::Change;
 use crate::database::{Connection, json_text};
 use crate::error::short_text;
 use crate::public_versions::why_never_checked;
-use crate::{Actor, ErrorKind, Registry, Result, Time};
+use crate::{Actor, Candidate, ErrorKind, Registry, Result, Time};
 
 /// How many recipes one statement reads, which bounds the memory that a large index takes.
 const PAGE: usize = 500;
+/// That are not revoked. Their index then stays below what a client takes.
+const MOST_PUBLISHED: i64 = 20_000;
+/// Above this, versions go up one at a time, so that nobody can use up the numbers of an id.
+const HIGHEST_FREE_VERSION: u32 = 4_000_000_000;
 
-/// A valid recipe that is not listed yet.
-pub struct Candidate {
-    pub recipe: Recipe,
-    pub body: String,
-    pub sha256: String,
+pub struct Withdrawal<'a> {
+    pub scope: &'a Scope,
+    pub id: &'a RecipeId,
+    /// `None` is every one.
+    pub version: Option<u32>,
+    pub reason: &'a str,
 }
 
 /// How a version came to be listed.
@@ -46,30 +51,6 @@ pub(crate) enum Health {
     Degraded,
 }
 
-impl Candidate {
-    pub fn read(bytes: &[u8]) -> Result<Self> {
-        let invalid = |invalid: InvalidRecipe| {
-            ErrorKind::RecipeInvalid.because(format!("The recipe is not valid: {invalid}."))
-        };
-        let body = Recipe::decode(bytes).map_err(invalid)?;
-        Ok(Self { recipe: Recipe::parse(&body).map_err(invalid)?, sha256: sha256(&body), body })
-    }
-
-    /// With lint's warnings and notes. It runs on another thread, as a hostile recipe takes time.
-    pub(crate) async fn examine(bytes: Vec<u8>) -> Result<(Self, Vec<Problem>)> {
-        let examine = move || {
-            let candidate = Self::read(&bytes)?;
-            let problems = Recipe::lint(&candidate.body);
-            Ok((candidate, problems))
-        };
-        tokio::task::spawn_blocking(examine).await?
-    }
-
-    fn name(&self) -> String {
-        format!("{}/{}", self.recipe.id, self.recipe.version)
-    }
-}
-
 impl Registry {
     /// All of them or none. Gives how many were new.
     pub async fn publish(
@@ -81,23 +62,36 @@ impl Registry {
     ) -> Result<usize> {
         let (mut change, mut added) = (self.change(actor).await?, 0);
         for candidate in candidates {
-            added += usize::from(change.add_version(scope, &candidate?, admission).await?);
+            added += usize::from(match change.add_version(scope, &candidate?, admission).await {
+                // It was revoked here, or has been replaced.
+                Err(error)
+                    if error.kind == ErrorKind::Conflict && admission == Admission::BuiltIn =>
+                {
+                    false
+                }
+                outcome => outcome?,
+            });
+        }
+        let sql = "SELECT COUNT(*) FROM versions WHERE scope = $1 AND revoked IS NULL";
+        if admission == Admission::Published
+            && added > 0
+            && change.number(sql, json!([scope])).await? > Some(MOST_PUBLISHED)
+        {
+            return Err(ErrorKind::Conflict.because(format!(
+                "The organisation has {MOST_PUBLISHED} versions, which is the most. Revoke old ones."
+            )));
         }
         change.commit().await.map(|()| added)
     }
 
-    /// One version, or all. Gives those that were still in force.
-    pub async fn revoke(
-        &self,
-        actor: &Actor,
-        (scope, id, version): (&Scope, &RecipeId, Option<u32>),
-        reason: &str,
-    ) -> Result<Vec<u32>> {
+    /// Gives the versions that were still in force.
+    pub async fn revoke(&self, actor: &Actor, withdrawal: Withdrawal<'_>) -> Result<Vec<u32>> {
         #[derive(Deserialize)]
         struct Row {
             version: u32,
             revoked: Option<Time>,
         }
+        let Withdrawal { scope, id, version, reason } = withdrawal;
         let reason = short_text("reason", reason, 500)?;
         let mut change = self.change(actor).await?;
         let sql = "SELECT version, revoked FROM versions WHERE scope = $1 AND id = $2
@@ -105,7 +99,7 @@ impl Registry {
         let mut rows: Vec<Row> = change.all(sql, json!([scope, id])).await?;
         rows.retain(|row| version.is_none_or(|version| row.version == version));
         if rows.is_empty() {
-            return Err(no_such_recipe(id, version));
+            return Err(no_such_recipe(scope, id, version));
         }
         rows.retain(|row| row.revoked.is_none());
         for Row { version, .. } in &rows {
@@ -123,10 +117,12 @@ impl Registry {
     }
 }
 
-/// The same whether or not an organisation has it.
-pub(crate) fn no_such_recipe(id: &RecipeId, version: Option<u32>) -> crate::Error {
+/// The same whether or not another scope has it.
+pub(crate) fn no_such_recipe(scope: &Scope, id: &RecipeId, version: Option<u32>) -> crate::Error {
     let version = version.map(|version| format!(" in version {version}")).unwrap_or_default();
-    ErrorKind::NotFound.because(format!("There is no recipe {id}{version}. See /v1/index."))
+    ErrorKind::NotFound.because(format!(
+        "There is no recipe {id}{version} in the scope {scope}. Its index lists what there is."
+    ))
 }
 
 impl Change {
@@ -140,12 +136,12 @@ impl Change {
         if !self.is_new_version(scope, candidate).await? {
             return Ok(false);
         }
-        let Candidate { recipe, body, sha256 } = candidate;
+        let Candidate { recipe, body, sha256, .. } = candidate;
         let is_checkable = *scope == Scope::Public && why_never_checked(recipe).is_none();
         let sql = "INSERT INTO versions (scope, id, version, sha256, admission, published,
             is_checkable, health, entry, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
         let (id, version, now) = (&recipe.id, recipe.version, self.now.0);
-        let (health, entry) = (Health::Unchecked, IndexEntry::describe(recipe, body));
+        let (health, entry) = (Health::Unchecked, candidate.entry());
         let values =
             json!([scope, id, version, sha256, admission, now, is_checkable, health, entry, body]);
         self.run(sql, values).await?;
@@ -167,6 +163,14 @@ impl Change {
             revoked: Option<Time>,
         }
         let (id, version) = (&candidate.recipe.id, candidate.recipe.version.get());
+        let sql = "SELECT version FROM versions WHERE scope = $1 AND id = $2 AND version = $3";
+        if version > HIGHEST_FREE_VERSION
+            && self.number(sql, json!([scope, id, version - 1])).await?.is_none()
+        {
+            let message =
+                format!("Version {version} leaves too few for later. Choose a lower one.");
+            return Err(ErrorKind::RecipeInvalid.because(message));
+        }
         let sql = "SELECT version, sha256, revoked FROM versions
             WHERE scope = $1 AND id = $2 AND version >= $3 ORDER BY version";
         let rows: Vec<Row> = self.all(sql, json!([scope, id, version])).await?;

@@ -73,7 +73,7 @@ impl Error {
             return &self.message;
         }
         eprintln!("error: {}", self.message.escape_debug());
-        "The registry cannot use its database just now. Try again later; its log has the cause."
+        "The registry has a fault of its own just now. Try again later; its log has the cause."
     }
 }
 

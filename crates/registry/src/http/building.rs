@@ -37,7 +37,7 @@ pub(super) async fn build(caller: Caller, body: Body) -> Result<Response> {
     // A panic's own words may quote the trace.
     let Ok(drafted) = tokio::task::spawn_blocking(draft).await else {
         let message = "Drafting failed through a fault of Wield's own. Report it.";
-        return Err(ErrorKind::RecipeInvalid.because(message));
+        return Err(ErrorKind::Unavailable.because(message));
     };
     drafted.map_err(|refusal| match refusal {
         Refusal::NotStripped(message) => ErrorKind::BadRequest.because(message),

@@ -5,12 +5,13 @@ use std::net::{IpAddr, Ipv6Addr};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use axum::extract::Request;
 use axum::http::header::{AUTHORIZATION, RETRY_AFTER};
-use axum::http::{HeaderMap, Method};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 
 use crate::ErrorKind;
-use crate::shelves::locked;
+use crate::lock::locked;
 
 const WINDOW: Duration = Duration::from_secs(60);
 /// Beyond this, new addresses share one allowance until the minute ends.
@@ -30,6 +31,8 @@ pub struct Limits {
 enum Class {
     OpenChange,
     Request,
+    /// Asking for what is not there, or with a bad key. Even a signed read then needs the database.
+    Miss,
 }
 
 pub(super) struct Limiter {
@@ -51,17 +54,23 @@ impl Limiter {
     }
 
     /// Counts the request, and gives the refusal if it is one too many.
-    pub fn refusal(
-        &self,
-        peer: IpAddr,
-        (method, route): (&Method, &str),
-        headers: &HeaderMap,
-    ) -> Option<Response> {
-        let class = class_of(method, route, headers)?;
-        let wait = self.count(self.address_of(peer, headers), class, Instant::now())?;
-        let seconds = wait.as_secs() + 1;
-        let message = format!("Too many requests from your address. Try again in {seconds} s.");
-        Some(([(RETRY_AFTER, seconds)], ErrorKind::RateLimited.because(message)).into_response())
+    pub fn refusal(&self, address: IpAddr, route: &str, request: &Request) -> Option<Response> {
+        let class = class_of(request.method(), route, request.headers())?;
+        self.count(address, class, Instant::now()).map(refusal)
+    }
+
+    /// For an address that has missed too often.
+    pub fn refusal_after_misses(&self, address: IpAddr, now: Instant) -> Option<Response> {
+        let window = locked(&self.window);
+        let misses = window.counts.get(&(Some(address), Class::Miss))?;
+        let wait = (window.began + WINDOW).checked_duration_since(now)?;
+        (*misses >= self.limits.requests).then(|| refusal(wait))
+    }
+
+    pub fn note_answer(&self, address: IpAddr, status: StatusCode) {
+        if matches!(status.as_u16(), 401 | 404 | 410) {
+            self.count(address, Class::Miss, Instant::now());
+        }
     }
 
     fn count(&self, address: IpAddr, class: Class, now: Instant) -> Option<Duration> {
@@ -75,12 +84,12 @@ impl Limiter {
         *count = count.saturating_add(1);
         let most = match class {
             Class::OpenChange => self.limits.open_changes,
-            Class::Request => self.limits.requests,
+            Class::Request | Class::Miss => self.limits.requests,
         };
         (*count > most).then(|| window.began + WINDOW - now)
     }
 
-    fn address_of(&self, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+    pub fn address_of(&self, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
         // Whatever stands further left, the client wrote itself.
         let lines = headers.get_all("x-forwarded-for").into_iter().rev();
         let mut forwarded = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
@@ -92,6 +101,12 @@ impl Limiter {
             address => address,
         }
     }
+}
+
+fn refusal(wait: Duration) -> Response {
+    let seconds = wait.as_secs() + 1;
+    let message = format!("Too many requests from your address. Try again in {seconds} s.");
+    ([(RETRY_AFTER, seconds)], ErrorKind::RateLimited.because(message)).into_response()
 }
 
 fn class_of(method: &Method, route: &str, headers: &HeaderMap) -> Option<Class> {

@@ -16,7 +16,7 @@ use wield_trust::Scope;
 use super::App;
 use super::answers::ok;
 use crate::health::{Outcome, Tally};
-use crate::shelves::locked;
+use crate::lock::locked;
 use crate::{Registry, Result};
 
 const BUCKET_SECONDS: [f64; 7] = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0];
@@ -124,8 +124,7 @@ async fn write_stored(registry: &Registry, out: &mut Exposition) -> Result<()> {
     let mut connection = registry.database.connection().await?;
     let expires = connection.issuer(&Scope::Public).await?.expires.timestamp().as_second();
     out.gauge("index_expiry_timestamp_seconds", "When the public index expires.", expires);
-    let sql = "SELECT COUNT(*) FROM submissions WHERE state IN ('in_review', 'approved')";
-    let open = connection.number(sql, json!([])).await?.unwrap_or(0);
+    let open = connection.count_open_submissions().await?;
     out.gauge("open_submissions", "Submissions that wait for a review or a run.", open);
     let sql = "SELECT health, COUNT(*) AS count FROM versions
         WHERE scope = 'public' AND revoked IS NULL GROUP BY health";

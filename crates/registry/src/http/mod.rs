@@ -21,7 +21,7 @@ use crate::Registry;
 use limits::Limiter;
 pub use limits::Limits;
 use metrics::Metrics;
-pub use server::Server;
+pub use server::{Listener, Server};
 
 /// The largest recipe, saved as UTF-16.
 const MOST_BODY_BYTES: usize = wield_recipe::limits::RECIPE_FILE_BYTES;

@@ -13,7 +13,7 @@ use super::caller::Caller;
 use super::signed::version_at;
 use crate::site_requests::SiteRequest;
 use crate::submissions::{LiveRun, Review};
-use crate::{Admission, Candidate, Permission, Registry, Result};
+use crate::{Admission, Candidate, Permission, Registry, Result, Withdrawal};
 
 const MAINTAINERS: &[Permission] = &[Permission::Review, Permission::Verify];
 const MOST_WARNINGS: usize = 20;
@@ -50,7 +50,8 @@ pub(super) async fn revoke(
 ) -> Result<Response> {
     let scope = caller.with(&[Permission::Admin, Permission::Review])?.scope();
     let (id, version) = version_at(path)?;
-    let revoked = registry.revoke(&caller.actor(), (&scope, &id, Some(version)), &reason).await?;
+    let withdrawal = Withdrawal { scope: &scope, id: &id, version: Some(version), reason: &reason };
+    let revoked = registry.revoke(&caller.actor(), withdrawal).await?;
     Ok(ok(json!({"recipe": id, "scope": scope, "revoked": revoked})))
 }
 
@@ -61,7 +62,7 @@ pub(super) async fn submit(
 ) -> Result<Response> {
     let (candidate, linted) = Candidate::examine(body.into()).await?;
     let submission = registry.submit(&caller.actor(), &candidate, &linted).await?;
-    Ok(ok(json!({"submission": submission, "warnings": warnings(&linted)})))
+    Ok(ok(json!({"submission": submission.for_anyone(), "warnings": warnings(&linted)})))
 }
 
 pub(super) async fn submissions(
@@ -74,10 +75,13 @@ pub(super) async fn submissions(
 
 pub(super) async fn submission(
     State(registry): State<Registry>,
+    caller: Caller,
     Path(id): Path<String>,
 ) -> Result<Response> {
     let submission = registry.submission(&id).await?;
-    Ok(ok(json!({"submission": submission, "body": submission.body})))
+    let is_maintainer = caller.with(MAINTAINERS).is_ok();
+    let shown = if is_maintainer { json!(submission) } else { submission.for_anyone() };
+    Ok(ok(json!({"submission": shown, "body": submission.body})))
 }
 
 pub(super) async fn review(

@@ -39,23 +39,30 @@ const CONNECTION_TIME: Duration = Duration::from_secs(3600);
 /// For the requests under way at a shutdown.
 const LAST_REQUESTS_TIME: Duration = Duration::from_secs(10);
 
+const OTHER_ROUTE: &str = "other";
+
+/// Apart from the server, so that a wrong address is refused before a registry is made.
+pub struct Listener {
+    socket: TcpListener,
+    pub address: SocketAddr,
+}
+
 pub struct Server {
     app: App,
     listener: TcpListener,
-    pub address: SocketAddr,
     pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
-struct Peer(IpAddr);
+struct Client(IpAddr);
 
 struct Front {
     app: App,
     routes: TowerToHyperService<Router>,
 }
 
-impl Server {
-    pub async fn bind(registry: Registry, address: &str, limits: Limits) -> Result<Self> {
+impl Listener {
+    pub async fn bind(address: &str) -> Result<Self> {
         let unusable = |error: std::io::Error| {
             let kind = match error.kind() {
                 std::io::ErrorKind::InvalidInput => ErrorKind::BadRequest,
@@ -66,12 +73,17 @@ impl Server {
                  computer, such as 127.0.0.1:8740."
             ))
         };
-        let listener = TcpListener::bind(address).await.map_err(unusable)?;
-        let address = listener.local_addr().map_err(unusable)?;
+        let socket = TcpListener::bind(address).await.map_err(unusable)?;
+        Ok(Self { address: socket.local_addr().map_err(unusable)?, socket })
+    }
+}
+
+impl Server {
+    pub async fn new(registry: Registry, listener: Listener, limits: Limits) -> Result<Self> {
         let warnings = registry.renew().await?.into_iter().collect();
         let app =
             App { registry, metrics: Arc::default(), limiter: Arc::new(Limiter::new(limits)) };
-        Ok(Self { app, listener, address, warnings })
+        Ok(Self { app, listener: listener.socket, warnings })
     }
 
     /// Until `stop` completes. It then takes no more connections, and finishes what is under way.
@@ -129,12 +141,20 @@ impl Front {
         peer: IpAddr,
     ) -> Result<Response, Infallible> {
         let (began, (mut head, body)) = (Instant::now(), request.into_parts());
-        let Some(read) = PublicRead::of(&head) else {
-            head.extensions.insert(Peer(peer));
-            return self.routes.call(Request::from_parts(head, body)).await;
+        let (app, limiter) = (&self.app, &self.app.limiter);
+        let address = limiter.address_of(peer, &head.headers);
+        if let Some(refusal) = limiter.refusal_after_misses(address, began) {
+            return Ok(finish(app, OTHER_ROUTE, began, refusal));
+        }
+        let response = if let Some(read) = PublicRead::of(&head) {
+            let (route, answer) = read.answer(&app.registry, &head.headers).await;
+            finish(app, route, began, answer.into_response())
+        } else {
+            head.extensions.insert(Client(address));
+            self.routes.call(Request::from_parts(head, body)).await?
         };
-        let (route, answer) = read.answer(&self.app.registry, &head.headers).await;
-        Ok(finish(&self.app, route, began, answer.into_response()))
+        limiter.note_answer(address, response.status());
+        Ok(response)
     }
 }
 
@@ -144,10 +164,10 @@ pub(super) async fn around_each_request(
     next: Next,
 ) -> Response {
     let (began, matched) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
-    let route = matched.as_ref().map_or("other", MatchedPath::as_str);
-    let refusal = request.extensions().get().and_then(|Peer(peer)| {
-        app.limiter.refusal(*peer, (request.method(), route), request.headers())
-    });
+    let route = matched.as_ref().map_or(OTHER_ROUTE, MatchedPath::as_str);
+    let client = request.extensions().get();
+    let refusal = client.and_then(|Client(address)| app.limiter.refusal(*address, route, &request));
+    let refusal = refusal.or_else(|| refusal_across_sites(route, &request));
     let area = pages::Area::of(request.uri().path());
     let mut response = match refusal {
         Some(refusal) => refusal,
@@ -162,6 +182,16 @@ pub(super) async fn around_each_request(
         area.finish(&mut response);
     }
     finish(&app, route, began, response)
+}
+
+/// A web page could otherwise make each visitor's browser send a submission or a site request.
+fn refusal_across_sites(route: &str, request: &Request) -> Option<Response> {
+    let from = request.headers().get("sec-fetch-site")?;
+    let is_foreign = from == "cross-site" || from == "same-site";
+    (is_foreign && route.starts_with("/v1/") && !request.method().is_safe()).then(|| {
+        let message = "Another site's page may not send this. Use the command line, or /request.";
+        ErrorKind::Forbidden.because(message).into_response()
+    })
 }
 
 fn finish(app: &App, route: &str, began: Instant, mut response: Response) -> Response {

@@ -118,7 +118,7 @@ async fn public_recipe(
     asked: &HeaderMap,
 ) -> Result<Response> {
     let found = registry.public_recipe(wanted).await?;
-    let document = found.ok_or_else(|| no_such_recipe(&wanted.0, Some(wanted.1)))?;
+    let document = found.ok_or_else(|| no_such_recipe(scope, &wanted.0, Some(wanted.1)))?;
     answer(&document, &document.etag, scope, asked).await
 }
 

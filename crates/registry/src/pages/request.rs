@@ -11,7 +11,7 @@ use wield_trust::Scope;
 use super::answers::page;
 use super::text::{Show, about_field, counted};
 use super::visit::Visit;
-use crate::organisations::host_of;
+use crate::host::host_of;
 use crate::site_requests::{SiteRequest, WantedSite};
 use crate::{Actor, Registry, Result};
 

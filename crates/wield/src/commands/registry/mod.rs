@@ -8,6 +8,7 @@ mod serve;
 mod upkeep;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use serde_json::Value;
@@ -58,6 +59,12 @@ enum OpenedCommand {
     Import(recipes::ImportArgs),
     /// Take a recipe back, so that clients refuse it
     Revoke(recipes::RevokeArgs),
+    /// After a flood: delete the submissions that nobody has reviewed
+    ClearQueue {
+        /// Those that came within this time, such as 2h
+        #[arg(long, value_name = "TIME", value_parser = serve::duration)]
+        last: Duration,
+    },
     /// Run the health checks now, and record them
     Check(check::CheckArgs),
     /// Write the public part as static files, for any web host
@@ -106,6 +113,7 @@ async fn with_registry(registry: &Registry, command: OpenedCommand) -> Result<Re
         OpenedCommand::Policy(command) => access::policy(registry, command).await,
         OpenedCommand::Import(args) => recipes::import(registry, args).await,
         OpenedCommand::Revoke(args) => recipes::revoke(registry, args).await,
+        OpenedCommand::ClearQueue { last } => recipes::clear_queue(registry, last).await,
         OpenedCommand::Check(args) => check::check(registry, args).await,
         OpenedCommand::Export(args) => recipes::export(registry, args).await,
         OpenedCommand::Rotate(args) => upkeep::rotate(registry, args).await,

@@ -1,12 +1,13 @@
 //! Recipes in and out, by the operator.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use serde_json::json;
 use wield_catalog::files;
 use wield_recipe::{Failure, RecipeId};
-use wield_registry::{Actor, Admission, Candidate, Registry};
+use wield_registry::{Actor, Admission, Candidate, Registry, Withdrawal};
 
 use super::done;
 use crate::cli::usage;
@@ -62,7 +63,7 @@ pub async fn import(registry: &Registry, args: ImportArgs) -> Result<Report, Fai
     let unchanged = texts.len() - added;
     done(
         json!({"ok": true, "scope": scope, "added": added, "unchanged": unchanged}),
-        &[format!("Listed {added} in {scope}. {unchanged} were there already.")],
+        &[format!("Listed {added} in {scope}. {unchanged} had been listed before.")],
     )
 }
 
@@ -104,13 +105,20 @@ fn read_files(paths: &[PathBuf]) -> Result<Vec<(u32, String)>, Failure> {
 pub async fn revoke(registry: &Registry, args: RevokeArgs) -> Result<Report, Failure> {
     let RevokeArgs { id, version, org, reason } = args;
     let scope = registry.scope_of(org.as_deref()).await?;
-    let revoked = registry.revoke(&Actor::Operator, (&scope, &id, version), &reason).await?;
+    let withdrawal = Withdrawal { scope: &scope, id: &id, version, reason: &reason };
+    let revoked = registry.revoke(&Actor::Operator, withdrawal).await?;
     let versions: Vec<String> = revoked.iter().map(u32::to_string).collect();
     let shown = match versions.join(", ") {
         none if none.is_empty() => "That was revoked already.".to_owned(),
         some => format!("Revoked {id}, version {some}. Clients refuse it after their next sync."),
     };
     done(json!({"ok": true, "recipe": id, "scope": scope, "revoked": revoked}), &[shown])
+}
+
+pub async fn clear_queue(registry: &Registry, last: Duration) -> Result<Report, Failure> {
+    let deleted = registry.clear_queue(last).await?;
+    let shown = format!("Deleted {deleted} submissions. Their publishers can send them again.");
+    done(json!({"ok": true, "deleted": deleted}), &[shown])
 }
 
 pub async fn export(

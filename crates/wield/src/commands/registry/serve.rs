@@ -4,7 +4,7 @@ use clap::Args;
 use jiff::{Span, SpanRelativeTo};
 use serde_json::json;
 use wield_recipe::Failure;
-use wield_registry::http::{Limits, Server};
+use wield_registry::http::{Limits, Listener, Server};
 use wield_registry::{Place, Registry};
 
 use super::check::{self, CheckerArgs, Every};
@@ -41,6 +41,8 @@ pub struct ServeArgs {
 
 pub async fn serve(place: Place, args: ServeArgs, as_json: bool) -> Result<Report, Failure> {
     let stop = stop_requested();
+    let listener = Listener::bind(&args.listen).await?;
+    let url = format!("http://{}", listener.address);
     let catalog = if args.empty { Vec::new() } else { embedded::recipes() };
     let registry = Registry::open_or_found(place, &catalog).await?;
     if let Some(lifetime) = args.lifetime {
@@ -50,15 +52,14 @@ pub async fn serve(place: Place, args: ServeArgs, as_json: bool) -> Result<Repor
     let ServeArgs { limit_changes: open_changes, limit_requests: requests, proxies, .. } = args;
     let limits = Limits { open_changes, requests, proxies };
     let checks = args.check_every.0.map(|every| (args.checker.checker(&registry), every));
-    let mut server = Server::bind(registry, &args.listen, limits).await?;
+    let mut server = Server::new(registry, listener, limits).await?;
     server.warnings.extend(check::proxy_warning().filter(|_| checks.is_some()));
-    let url = format!("http://{}", server.address);
     server.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     say(&if as_json {
         json!({"ok": true, "url": url, "fingerprint": fingerprint}).to_string()
     } else {
         format!(
-            "The registry is at {url}/sites until you press Ctrl-C. To use it:\n\
+            "The registry runs until you press Ctrl-C. Its pages are at {url}. To use it:\n\
              wield source add {url} --key {fingerprint}"
         )
     });

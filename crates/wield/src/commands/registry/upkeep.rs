@@ -70,7 +70,8 @@ pub async fn back_up(registry: &Registry, out: &Path) -> Result<Report, Failure>
 pub async fn restore(place: Place, file: &Path) -> Result<Report, Failure> {
     let (registry, Backup { rows, has_root_key, .. }) = Registry::restore(place, file).await?;
     registry.close().await;
-    let advice = "Repeat each revocation and rotation that came after the backup.";
+    let advice =
+        "Repeat each revocation, change of policy and rotation that came after the backup.";
     done(
         json!({"ok": true, "rows": rows, "has_root_key": has_root_key}),
         &[format!("Restored {rows} rows. {advice}")],
@@ -80,11 +81,12 @@ pub async fn restore(place: Place, file: &Path) -> Result<Report, Failure> {
 pub async fn audit(registry: &Registry, args: AuditArgs) -> Result<Report, Failure> {
     let scope = registry.scope_of(args.org.as_deref()).await?;
     let entries = registry.audit_log(args.org.map(|_| &scope), args.before, args.limit).await?;
-    let row = |AuditEntry { number, at, scope, actor, action, subject, .. }: &AuditEntry| {
-        let cells: [&dyn ToString; 6] = [number, at, scope, actor, action, subject];
-        cells.map(ToString::to_string).to_vec()
-    };
-    let columns = ["number", "time", "scope", "who", "action", "subject"];
+    let row =
+        |AuditEntry { number, at, scope, actor, action, subject, detail, .. }: &AuditEntry| {
+            let cells: [&dyn ToString; 7] = [number, at, scope, actor, action, subject, detail];
+            cells.map(ToString::to_string).to_vec()
+        };
+    let columns = ["number", "time", "scope", "who", "action", "subject", "detail"];
     let shown = table::table(&columns, entries.iter().map(row));
     Ok(Report::new(json!({"ok": true, "entries": entries}), shown))
 }

@@ -1,16 +1,20 @@
 //! The three gates before a public recipe is listed: automated checks, a maintainer's review, and
 //! a live run in a browser. Each is about exactly the bytes with one SHA-256.
 
+mod live_run;
+
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use wield_recipe::format::Method;
-use wield_recipe::{InvalidRecipe, Origin, Problem, Recipe, RecipeId};
+use serde_json::{Value, json};
+use wield_recipe::{InvalidRecipe, Problem, RecipeId};
 use wield_trust::Scope;
 
-use crate::change::Change;
+use crate::change::{Change, millis};
 use crate::database::{Connection, json_text};
 use crate::error::short_text;
 use crate::{Actor, Admission, Candidate, ErrorKind, Registry, Result, Time, keys};
+pub(crate) use live_run::LiveRun;
 
 const MOST_OPEN: i64 = 1000;
 
@@ -78,32 +82,18 @@ pub(crate) enum Decision {
     Reject,
 }
 
-/// It has no place for a param or for anything that the site answered.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct LiveRun {
-    pub sha256: String,
-    pub browser: String,
-    pub requests: Vec<RanRequest>,
-    pub checks: Vec<RanCheck>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct RanRequest {
-    pub step: String,
-    pub method: Method,
-    /// None for an instance recipe, where it would be the runner's own address.
-    #[serde(default)]
-    pub origin: Option<Origin>,
-    pub status: u16,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct RanCheck {
-    pub expression: String,
-    pub passed: bool,
+impl Submission {
+    /// Whoever has a listed recipe's bytes can ask for its submission, so it names nobody.
+    pub fn for_anyone(&self) -> Value {
+        let mut json = json!(self);
+        if let Some(members) = json.as_object_mut() {
+            members.retain(|name, _| !["submitter", "reviewer", "runner"].contains(&name.as_str()));
+        }
+        if self.state == State::Listed {
+            json["note"] = "".into();
+        }
+        json
+    }
 }
 
 impl Registry {
@@ -120,7 +110,7 @@ impl Registry {
             let message = format!("The recipe cannot be public: {}.", InvalidRecipe { problems });
             return Err(ErrorKind::RecipeInvalid.because(message));
         }
-        let Candidate { recipe, body, sha256 } = candidate;
+        let Candidate { recipe, body, sha256, .. } = candidate;
         // Lint reads only so many, and repeats could push an unused one past its end.
         if recipe.site.origins.len() > recipe.steps.len() + 1 {
             let message = "The recipe cannot be public: site.origins: lists more than its steps \
@@ -139,8 +129,7 @@ impl Registry {
             let message = format!("Version {} of {} is listed already.", recipe.version, recipe.id);
             return Err(ErrorKind::Conflict.because(message));
         }
-        let open = "SELECT COUNT(*) FROM submissions WHERE state IN ('in_review', 'approved')";
-        if change.number(open, json!([])).await? >= Some(MOST_OPEN) {
+        if change.count_open_submissions().await? >= MOST_OPEN {
             let message =
                 "The review queue is full. Try again when the maintainers have caught up.";
             return Err(ErrorKind::Conflict.because(message));
@@ -169,14 +158,17 @@ impl Registry {
             }
             Decision::Reject => (State::Rejected, "submission.reject"),
         };
+        let candidate = match state {
+            State::Approved => Some(self.candidate_of(id).await?),
+            _ => None,
+        };
         let mut change = self.change(actor).await?;
         let submission = change.submission_with(id, &review.sha256).await?;
         if submission.state == State::Listed {
             let message = "It is listed already. To take it back, revoke it.";
             return Err(ErrorKind::Conflict.because(message));
         }
-        if state == State::Approved {
-            let (candidate, _) = Candidate::examine(submission.body.into()).await?;
+        if let Some(candidate) = candidate {
             change.is_new_version(&Scope::Public, &candidate).await?;
         }
         let sql = "UPDATE submissions SET state = $1, reviewed = $2, reviewer = $3, note = $4
@@ -193,6 +185,7 @@ impl Registry {
         id: &str,
         mut run: LiveRun,
     ) -> Result<Submission> {
+        let candidate = self.candidate_of(id).await?;
         let mut change = self.change(actor).await?;
         let submission = change.submission_with(id, &run.sha256).await?;
         match submission.state {
@@ -203,7 +196,6 @@ impl Registry {
                 return Err(ErrorKind::Conflict.because(message));
             }
         }
-        let (candidate, _) = Candidate::examine(submission.body.into()).await?;
         run.check_against(&candidate.recipe)?;
         change.add_version(&Scope::Public, &candidate, Admission::Reviewed).await?;
         let sql = "UPDATE submissions SET state = 'listed', ran = $1, runner = $2, run = $3
@@ -211,6 +203,20 @@ impl Registry {
         let values = json!([change.now.0, change.actor, run, id]);
         change.run(sql, values).await?;
         finish(change, id, "submission.run").await
+    }
+
+    async fn candidate_of(&self, id: &str) -> Result<Candidate> {
+        Ok(Candidate::examine(self.submission(id).await?.body.into()).await?.0)
+    }
+
+    /// After a flood: deletes the submissions of the last `time` that nobody has reviewed.
+    pub async fn clear_queue(&self, time: Duration) -> Result<u64> {
+        let mut change = self.change(&Actor::Operator).await?;
+        let sql = "DELETE FROM submissions WHERE state = 'in_review' AND submitted >= $1";
+        let since = change.now.0 - millis(time);
+        let deleted = change.run(sql, json!([since])).await?;
+        change.audit(&Scope::Public, "queue.clear", &deleted.to_string(), "").await?;
+        change.commit().await.map(|()| deleted)
     }
 
     /// Oldest first, without their bodies.
@@ -238,6 +244,11 @@ async fn finish(mut change: Change, id: &str, action: &str) -> Result<Submission
 }
 
 impl Connection {
+    pub async fn count_open_submissions(&mut self) -> Result<i64> {
+        let sql = "SELECT COUNT(*) FROM submissions WHERE state IN ('in_review', 'approved')";
+        Ok(self.number(sql, json!([])).await?.unwrap_or(0))
+    }
+
     pub async fn submission_of(&mut self, sha256: &str) -> Result<Option<Submission>> {
         self.first("SELECT * FROM submissions WHERE sha256 = $1", json!([sha256])).await
     }
@@ -256,38 +267,5 @@ impl Connection {
             return Err(ErrorKind::Conflict.because(message));
         }
         Ok(submission)
-    }
-}
-
-impl LiveRun {
-    fn check_against(&mut self, recipe: &Recipe) -> Result<()> {
-        let refuse = |cause: &str| {
-            let message = format!("{cause}. Record the run with `wield review run`.");
-            Err(ErrorKind::BadRequest.because(message))
-        };
-        if short_text("browser", &self.browser, 200)?.is_empty() {
-            return refuse("browser: is empty");
-        }
-        if self.requests.is_empty() {
-            return refuse("requests: the run sent none");
-        }
-        for RanRequest { step, origin, .. } in &mut self.requests {
-            if !recipe.steps.iter().any(|known| known.id == *step) {
-                return refuse("requests: one is of no step of the recipe");
-            }
-            if recipe.site.instance {
-                *origin = None;
-            } else if !origin.as_ref().is_some_and(|origin| recipe.site.origins.contains(origin)) {
-                return refuse("requests: one went to no origin of the recipe");
-            }
-        }
-        let ran = self.checks.iter().map(|check| check.expression.as_str());
-        if !ran.eq(recipe.verify.checks.iter().map(|check| check.as_str())) {
-            return refuse("checks: are not those of the recipe");
-        }
-        if !self.checks.iter().all(|check| check.passed) {
-            return refuse("checks: one has failed");
-        }
-        Ok(())
     }
 }
