@@ -264,6 +264,7 @@ for (const database of DATABASES) {
         [lines.slice(0, -1).join("\n"), /cut off/],
         [whole.slice(0, whole.length / 2), /line \d+ is damaged/],
         [lines.toSpliced(-2, 1).join("\n"), /lines are missing/],
+        [whole.replace("Fetch ", "Fitch "), /missing or changed/],
         [whole.replace('"table":"audit"', '"table":"audit; --"'), /line \d+ is damaged/],
         [whole.replace('"actor":', '"actor) --":'), /line \d+ is damaged/],
         [whole.replace('"format":1', '"format":2'), /newer Wield/],

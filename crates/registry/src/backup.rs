@@ -1,5 +1,5 @@
 //! A whole registry in one file of JSON lines, which either database can be restored from: a
-//! header, each row, and the count of rows, by which a file that was cut off is known.
+//! header, each row, and a hash of the rows, by which a file that was cut off or changed is known.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use sqlx::AssertSqlSafe;
-use wield_trust::{Scope, SigningKey};
+use wield_trust::{Scope, SigningKey, sha256};
 
 use crate::change::Change;
 use crate::database::{MIGRATIONS, tables};
@@ -36,7 +36,21 @@ struct Header {
 #[serde(untagged)]
 enum Line {
     Row { table: String, row: Map<String, Value> },
-    End { rows: u64 },
+    End { sha256: String },
+}
+
+/// Over the rows as they are read, so that other line ends change nothing.
+#[derive(Default)]
+struct Tally {
+    rows: u64,
+    sha256: String,
+}
+
+impl Tally {
+    fn add(&mut self, table: &str, row: &Map<String, Value>) {
+        self.rows += 1;
+        self.sha256 = sha256(json!([self.sha256, table, row]).to_string());
+    }
 }
 
 impl Registry {
@@ -49,21 +63,21 @@ impl Registry {
         let mut snapshot = self.database.snapshot().await?;
         let root = keys::read_root(&self.place.root_key_file(), &snapshot.key_list().await?.root);
         let root_key = root.ok().map(|key| key.reveal_secret());
-        let mut backup = Backup { rows: 0, has_root_key: root_key.is_some() };
+        let (mut tally, has_root_key) = (Tally::default(), root_key.is_some());
         let failed = |error| files::failed("write", out, &error);
         let mut file = BufWriter::new(files::draft_of(out)?);
         let mut write = |line: Value| writeln!(file, "{line}").map_err(failed);
         write(json!(Header { format: FORMAT, migrations: MIGRATIONS.len(), root_key }))?;
         for table in tables() {
             let each = |row| {
-                backup.rows += 1;
+                tally.add(table, &row);
                 write(json!(Line::Row { table: table.into(), row }))
             };
             snapshot.each_row(AssertSqlSafe(format!("SELECT * FROM {table}")), each).await?;
         }
-        write(json!(Line::End { rows: backup.rows }))?;
+        write(json!(Line::End { sha256: tally.sha256 }))?;
         files::keep(file.into_inner().map_err(|error| failed(error.into_error()))?, out)?;
-        Ok(backup)
+        Ok(Backup { rows: tally.rows, has_root_key })
     }
 
     /// Only into a place that holds no registry, and wholly or not at all.
@@ -82,19 +96,19 @@ impl Registry {
                 .because(format!("A registry is there, and stays as it is. {advice}"))
         })?;
         change.run("DELETE FROM state", json!([])).await?;
-        let mut restored = 0;
+        let mut tally = Tally::default();
         loop {
             let (number, line) = lines.next().ok_or_else(|| unusable(from, "it is cut off"))?;
             let damaged = || unusable(from, &format!("line {number} is damaged or cut off"));
             let line = line.map_err(|_| damaged())?;
             match serde_json::from_str(&line) {
                 Ok(Line::Row { table, row }) => {
+                    tally.add(&table, &row);
                     let (sql, values) = insertion(&table, row).ok_or_else(damaged)?;
                     change.run(sql, values).await?;
-                    restored += 1;
                 }
-                Ok(Line::End { rows }) if rows == restored => break,
-                Ok(Line::End { .. }) => return Err(unusable(from, "lines are missing")),
+                Ok(Line::End { sha256 }) if sha256 == tally.sha256 => break,
+                Ok(Line::End { .. }) => return Err(unusable(from, "lines are missing or changed")),
                 Err(_) if line.trim().is_empty() => {}
                 Err(_) => return Err(damaged()),
             }
@@ -111,7 +125,7 @@ impl Registry {
         }
         change.audit(&Scope::Public, "registry.restore", "", "").await?;
         change.commit().await?;
-        Ok((registry, Backup { rows: restored, has_root_key: root.is_some() }))
+        Ok((registry, Backup { rows: tally.rows, has_root_key: root.is_some() }))
     }
 }
 
