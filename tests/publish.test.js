@@ -389,6 +389,22 @@ for (const database of DATABASES) {
       assert.deepEqual([mirror.requests, await audited(read("homeless"))], [[], []]);
     });
 
+    test("a person gets a registry's whole refusal, and is told of a static copy", async (t) => {
+      t.after(() => mirror.reset());
+      const message = `${"One more problem. ".repeat(50)}The last.`;
+      mirror.alter(/./, () => ({ status: 409, body: JSON.stringify({ error: { message } }) }));
+      const one = read("refusal");
+      for (const result of [
+        await publish(one),
+        await publish(one, "--public"),
+        await review("list"),
+      ]) {
+        assertError(result, "registry_error", /The last\.$/);
+      }
+      mirror.alter(/./, () => ({ status: 501, body: "Unsupported method" }));
+      assertError(await publish(one, "--public"), "registry_error", /static copy/);
+    });
+
     test("what looks like a secret stops the upload, until a flag says that it is none", async () => {
       const request = { headers: { "x-api-key": "a1b2c3d4e5f6a7b8" } };
       const one = read("keyed", { request });

@@ -91,12 +91,36 @@ for (const database of DATABASES) {
       const { wield, mirror } = await mirrored(t, { name: "work", apiKey: acme });
       await addSource(wield, registry, { name: "open" });
       wield.env.WIELD_API_KEY = maintainer;
-      assert.match((await request(wield, "plans.example.com")).message, /not one of acme/);
+      const named = await request(wield, "plans.example.com", "--source", "work");
+      assert.match(named.message, /not one of acme/);
       delete wield.env.WIELD_API_KEY;
       mirror.offline = true;
       const kept = await request(wield, "plans.example.com");
       assert.deepEqual(outcome(kept), ["local", "plans.example.com", 2]);
       assert.doesNotMatch(JSON.stringify(await wanted()), /plans/);
+    });
+
+    test("WIELD_API_KEY goes only to a named or only source, and never for an agent", async (t) => {
+      const { wield, mirror } = await mirrored(t, { name: "stranger" });
+      wield.env.WIELD_API_KEY = acme;
+      const agent = await wield.agent();
+      const ask = () => agent.call("request_site", { url: "keyless.example.org" });
+      assert.equal((await ask()).where, "public");
+      assert.ok(mirror.requests.every(({ headers }) => !headers.authorization));
+      assert.equal((await request(wield, "only.example.org")).where, "organisation");
+
+      await addSource(wield, registry, { name: "work" });
+      mirror.reset();
+      assert.equal((await ask()).where, "public");
+      for (const command of [
+        ["site", "request", "keyless.example.org"],
+        ["review", "list"],
+      ]) {
+        assertError(await wield.json(...command), "invalid_usage", /WIELD_API_KEY.*--source/);
+      }
+      const named = await request(wield, "named.example.org", "--source", "work");
+      assert.equal(named.where, "organisation");
+      assert.ok(mirror.requests.every(({ headers }) => !headers.authorization));
     });
 
     test("a private host is never sent to a public list, nor taken there", async (t) => {

@@ -158,6 +158,10 @@ test("before a browser is needed", async (t) => {
   assertOk(await addSource(wield, registry.url, { key: registry.fingerprint, apiKey: "wield_a" }));
   const agent = await wield.agent();
   const change = (fields) => ((registry.fields = fields), sync(wield));
+  const expire = async (fields) => {
+    registry.fields = fields;
+    return (await wield.json("source", "sync")).sources[0];
+  };
   const refuses = async (id, code, words) => {
     jobs.length = 0;
     assertError(await agent.run(id, { value: 1 }), code, words);
@@ -179,13 +183,13 @@ test("before a browser is needed", async (t) => {
     await refuses("shop/read", "site_disabled", /acme forbids the site Bank.test/);
     await refuses("gitea/search-issues", "site_disabled", /the site gitea/);
     assertOutput(await agent.run("near/read"), "ran");
-    await change({ policy: { forbid: { sites: ["127.0.0.1"] }, expires: "2020-01-01T00:00:00Z" } });
+    await expire({ policy: { forbid: { sites: ["127.0.0.1"] }, expires: "2020-01-01T00:00:00Z" } });
     await refuses("test/read", "site_disabled", /127.0.0.1/);
   });
 
   for (const document of ["keys", "policy", "public_index", "organisation_index"]) {
     await t.test(`an expired ${document} warns a read and refuses a write`, async () => {
-      const source = await change({ [document]: { expires: "2020-01-01T00:00:00Z" } });
+      const source = await expire({ [document]: { expires: "2020-01-01T00:00:00Z" } });
       assert.equal(source.expired, true);
       assert.match(assertOk(await agent.run("test/read")).warnings[0], /expired at 2020/);
       await refuses("test/write", "write_denied", /expired.*wield source sync/);

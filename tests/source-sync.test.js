@@ -229,6 +229,74 @@ test("a run starts a sync that is due, and does not wait for it", async (t) => {
   assert.equal((await wield.json("log")).registry.at(-1).agent, "a background sync");
 });
 
+test("a sync says what has changed, also when it fetches nothing", async (t) => {
+  const { wield, registry } = await setUp(t);
+  const said = async () => (await wield.cli("source", "sync")).stdout.split("\n")[0];
+  await registry.operator("revoke", "test/open");
+  assert.equal(await said(), "Synced acme. Revoked: test/open.");
+  const instances = [{ site: "wiki", url: "https://wiki.test" }];
+  await registry.setPolicy("acme", { instances });
+  assert.equal(await said(), "Synced acme. The instances that its policy binds have changed.");
+  await registry.setPolicy("acme", { instances, forbid: { writes: true } });
+  assert.equal(await said(), "Synced acme. What its policy forbids has changed.");
+});
+
+test("with a revoked API key, public revocations still arrive and the policy holds", async (t) => {
+  const { wield, registry, joining } = await setUp(t);
+  await registry.setPolicy("acme", { forbid: { writes: true } });
+  await sync(wield);
+  const { id } = (await registry.get("/v1/me", joining.apiKey)).json.key;
+  await registry.operator("api-key", "revoke", id);
+  await registry.operator("revoke", "test/open");
+  const assertKept = async (words) => {
+    const synced = await wield.json("source", "sync");
+    assertError(synced, "registry_error", words);
+    assert.match(synced.sources[0].error, /--api-key.*wield source remove acme/);
+    assert.equal(synced.sources[0].policy.forbid.writes, true);
+    assertError(await wield.json("run", "test/open"), "recipe_not_found");
+    assertOutput(await wield.json("run", "test/private"), "ran");
+  };
+  await assertKept(/only the public part was synced/);
+  // The stored policy does not verify under the next key list.
+  await registry.operator("rotate");
+  await assertKept(/cache is as it was/);
+});
+
+test("a source that is still expired after a sync fails it, with the next step", async (t) => {
+  const { wield } = await withStandIn(t);
+  const registry = await ScriptedRegistry.start(wield);
+  registry.fields = { public_index: { expires: "2020-01-01T00:00:00Z" } };
+  const advice = /expired at 2020.*operator to export it again.*clock/;
+  const added = assertOk(await addSource(wield, registry.url, { key: registry.fingerprint }));
+  assertError(await wield.json("source", "sync"), "registry_error", advice);
+  assert.match(added.warnings[0], advice);
+  registry.fields = {};
+  await sync(wield);
+});
+
+test("behind a sync that is under way, a sync says that it waits, and publish does not", async (t) => {
+  const { wield, registry, mirror } = await setUp(t);
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  t.after(() => release());
+  mirror.alter("/v1/index", (answer) => held.then(() => answer));
+  const first = sync(wield);
+  await until("the first sync", () => mirror.requests.length > 0);
+  const second = owned(spawn(WIELD, ["source", "sync"], { env: wield.env }));
+  const closed = once(second, "close");
+  let [said, published] = [""];
+  second.stderr.on("data", (text) => (said += text));
+  wield.json("publish", registry.file(recipe("new", "/new"))).then((it) => (published = it));
+  await until("publish", () => published);
+  assert.deepEqual([published.ok, published.synced], [true, false]);
+  assert.match(published.warnings[0], /source sync acme.*under way/);
+  await until("a word of the wait", () => /Waiting for a sync of acme/.test(said));
+  release();
+  await first;
+  assert.deepEqual(await closed, [0, null]);
+  assertOutput(await wield.json("run", "test/new"), "ran");
+});
+
 test("a static export serves, below a prefix and with no ETag", async (t) => {
   const { wield, registry, joining } = await setUp(t, { joins: false });
   const out = path.join(scratch(), "export");

@@ -291,12 +291,30 @@ pub fn parse() -> Result<Cli, ExitCode> {
     }
     Cli::try_parse_from(&args).map_err(|error| {
         let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
-        if error.use_stderr() && wants_json {
-            let message = error.render().to_string();
-            return Report::from(usage(message.trim().trim_start_matches("error: "))).finish(true);
+        let message = error.render().to_string();
+        let hidden = without_api_keys(&message, &args);
+        if error.use_stderr() && (wants_json || hidden.is_some()) {
+            let message = hidden.unwrap_or(message);
+            let failure = usage(message.trim().trim_start_matches("error: "));
+            return Report::from(failure).finish(wants_json);
         }
         error.print().ok();
         ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+    })
+}
+
+/// In place of clap's `message`, if that quotes an API key among `args`.
+fn without_api_keys(message: &str, args: &[OsString]) -> Option<String> {
+    let is_quoted = |arg: &str| {
+        let value = arg.split_once('=').map_or(arg, |(_, value)| value).trim();
+        let is_key = value.starts_with("wield_") && !value.contains(['.', '/']);
+        (is_key || arg.starts_with("--api-key=")) && message.contains(value)
+    };
+    args.iter().skip(1).any(|arg| is_quoted(&arg.to_string_lossy())).then(|| {
+        "An API key is no argument, since the shell's history would keep it, and --key is for a \
+         root key's fingerprint. --api-key takes no value: `wield source add URL --api-key` asks \
+         for the key, or reads it from a pipe."
+            .to_owned()
     })
 }
 

@@ -1,10 +1,12 @@
 //! The HTTP client for registries. Its calls block.
 //!
-//! [`choose`] picks the source that a command is meant for, and a [`Remote`] talks to it. Each
+//! [`connect`] picks the source that a command is meant for, and a [`Remote`] talks to it. Each
 //! request goes into the registry log.
 
 mod answer;
 mod choose;
+mod owner;
+pub mod scopes;
 mod wire;
 
 use std::time::Duration;
@@ -12,11 +14,14 @@ use std::time::Duration;
 use serde_json::Value;
 pub use ureq::http::Method;
 use wield_home::log::LogKind;
-use wield_home::{Access, ApiKey, Home, Source, env};
+use wield_home::{Access, ApiKey, Home, Source};
+use wield_recipe::text::shorten;
 use wield_recipe::{ErrorCode, Failure};
 
 pub(crate) use answer::Answer;
-pub use choose::{Need, choose, named};
+pub use choose::{Need, choose, connect, named};
+pub use owner::KeyOwner;
+pub(crate) use owner::is_quotable;
 use wire::{Request, Wire};
 
 const USUAL_TIME: Duration = Duration::from_secs(60);
@@ -28,27 +33,22 @@ pub struct Remote {
     url: String,
     api_key: Option<ApiKey>,
     time: Duration,
+    quotes_in_full: bool,
     wire: Wire,
 }
 
 impl Remote {
-    /// With `WIELD_API_KEY` if that is set, else with the source's own key if it has one.
-    /// `agent` is who asks, for the log.
+    /// With the source's own key, if it has one. `agent` is who asks, for the log.
     pub fn of(home: &Home, source: &Source, agent: &str) -> Result<Self, Failure> {
-        let mut access = home.access(&source.name)?;
-        if let Some(text) = env::text(env::API_KEY) {
-            access.api_key = Some(text.try_into().map_err(|advice| {
-                Failure::new(ErrorCode::InvalidUsage, format!("{}: {advice}.", env::API_KEY))
-            })?);
-        }
-        Self::at(home, &source.url, &access, agent)
+        Self::at(home, &source.url, &home.access(&source.name)?, agent)
     }
 
     pub fn at(home: &Home, url: &str, access: &Access, agent: &str) -> Result<Self, Failure> {
         let log = home.log(LogKind::Registry);
         log.check_writable()?;
         let wire = Wire::new(log, agent, access.allow_http);
-        Ok(Self { url: url.to_owned(), api_key: access.api_key.clone(), time: USUAL_TIME, wire })
+        let (url, api_key) = (url.to_owned(), access.api_key.clone());
+        Ok(Self { url, api_key, time: USUAL_TIME, quotes_in_full: false, wire })
     }
 
     pub fn has_key(&self) -> bool {
@@ -58,6 +58,13 @@ impl Remote {
     #[must_use]
     pub fn without_key(&self) -> Self {
         Self { api_key: None, ..self.clone() }
+    }
+
+    /// Its failures hold the server's whole message, which nothing signs, in place of a marked
+    /// excerpt. Not for what an agent is given.
+    #[must_use]
+    pub fn quoting_in_full(self) -> Self {
+        Self { quotes_in_full: true, ..self }
     }
 
     /// How long a call may take in all, in place of a minute.
@@ -101,8 +108,16 @@ impl Remote {
             body: None,
             most_bytes,
             time: self.time,
+            quotes_in_full: self.quotes_in_full,
         }
     }
+}
+
+pub fn not_as_a_registry(cause: &str) -> Failure {
+    registry_error(format!(
+        "The registry's answer cannot be used: {}. Upgrade Wield, or tell the registry's operator.",
+        shorten(cause, 300)
+    ))
 }
 
 pub(crate) fn registry_error(message: impl Into<String>) -> Failure {

@@ -37,6 +37,14 @@ pub(super) struct Request<'a> {
     /// Of the answer, both as it travels and unpacked.
     pub most_bytes: usize,
     pub time: Duration,
+    pub quotes_in_full: bool,
+}
+
+impl Request<'_> {
+    /// For a message.
+    fn address(&self) -> &str {
+        self.url.split_once('?').map_or(&self.url, |(address, _)| address)
+    }
 }
 
 impl Wire {
@@ -67,9 +75,10 @@ impl Wire {
                 .filter(|(_, next)| request.method == Method::GET && self.may_go(&home, next));
             (url, origin) = next.ok_or_else(|| {
                 registry_error(format!(
-                    "{url} redirects to {:?}, where Wield does not follow. If the registry has \
-                     moved, add it under its new address.",
-                    answer.quote(location)
+                    "{} redirects to where Wield does not follow. If the registry has moved, add \
+                     it under its new address. {}",
+                    request.address(),
+                    answer.excerpt(location)
                 ))
             })?;
         }
@@ -109,9 +118,15 @@ impl Wire {
             sent.map_err(|error| unreachable(origin, agent, &error)).and_then(|response| {
                 let (head, body) = response.into_parts();
                 let body = read(&head.headers, body, request.most_bytes)
-                    .map_err(|error| unreadable(url, &error, request.most_bytes))?;
-                let (status, api_key) = (head.status.as_u16(), request.api_key.cloned());
-                Ok(Answer { url: url.clone(), status, headers: head.headers, body, api_key })
+                    .map_err(|error| unreadable(request.address(), &error, request.most_bytes))?;
+                Ok(Answer {
+                    status: head.status.as_u16(),
+                    body,
+                    url: request.address().to_owned(),
+                    headers: head.headers,
+                    api_key: request.api_key.cloned(),
+                    quotes_in_full: request.quotes_in_full,
+                })
             });
         self.log.append(LoggedRequest {
             agent: self.asker.clone(),
@@ -159,8 +174,7 @@ fn read(headers: &http::HeaderMap, body: Body, most_bytes: usize) -> io::Result<
     bounded(&mut GzDecoder::new(bytes.as_slice()))
 }
 
-fn unreadable(url: &Url, error: &io::Error, most_bytes: usize) -> Failure {
-    let url = &url[..Position::AfterPath];
+fn unreadable(url: &str, error: &io::Error, most_bytes: usize) -> Failure {
     if error.kind() == io::ErrorKind::FileTooLarge {
         return registry_error(format!(
             "The answer of {url} is larger than {} KB, which is the most that Wield takes there. \
@@ -189,6 +203,8 @@ fn unreachable(origin: &Origin, agent: &Agent, error: &ureq::Error) -> Failure {
         ),
         None => "Check the address and the network.".to_owned(),
     };
+    // A redirect may have named it.
+    let origin = shorten(origin.as_str(), 100);
     let cause = shorten(cause.trim_start_matches("io: "), 300);
     let message = format!("The request to the registry at {origin} failed ({cause}). {advice}");
     Failure::new(ErrorCode::NetworkError, message)

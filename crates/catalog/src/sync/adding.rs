@@ -1,31 +1,22 @@
 //! From an address to a source: its root, the membership, and the first sync.
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use wield_home::{Access, Source, Validators, files};
 use wield_recipe::{ErrorCode, Failure};
-use wield_trust::{Anchor, KeyList, PublicKey, Scope, Signed};
+use wield_trust::{Anchor, KeyList, PublicKey, Signed};
 
 use super::download::Download;
 use super::edition::refusal;
 use super::stock::INCOMING;
 use super::{Round, Synced, Syncer, overtaken, succeeded};
-use crate::remote::{Remote, registry_error};
+use crate::remote::{Remote, registry_error, scopes};
 use crate::sources::documents::{KEY_LIST, Refused};
-
-const MEMBER_SCOPE: &str = "registry:read";
 
 /// A registry's key list, before anything of it is trusted.
 pub struct Candidate {
     url: String,
     signed: Signed,
     claimed: KeyList,
-}
-
-#[derive(Deserialize)]
-struct KeyOwner {
-    organisation: Option<String>,
-    scopes: Vec<String>,
 }
 
 impl Candidate {
@@ -61,16 +52,9 @@ impl Syncer {
     /// Asks whose key `access` holds. Notes its scopes there, and gives the organisation
     /// that it makes the person a member of.
     pub fn identify(&self, url: &str, access: &mut Access) -> Result<Option<String>, Failure> {
-        let me = Remote::at(&self.home, url, access, &self.agent)?.get("/v1/me")?;
-        let is_sound = |owner: &KeyOwner| {
-            owner.organisation.iter().all(|name| format!("org:{name}").parse::<Scope>().is_ok())
-        };
-        let owner = KeyOwner::deserialize(&me["key"]).ok().filter(is_sound).ok_or_else(|| {
-            registry_error(format!("{url}/v1/me does not say whose the key is. Check the address."))
-        })?;
-        let is_member = owner.scopes.iter().any(|scope| scope == MEMBER_SCOPE);
-        access.scopes = owner.scopes;
-        Ok(owner.organisation.filter(|_| is_member))
+        let owner = Remote::at(&self.home, url, access, &self.agent)?.key_owner()?;
+        access.scopes.clone_from(&owner.scopes);
+        Ok(owner.member_of().map(str::to_owned))
     }
 
     /// Syncs `source`, and only then stores it, in place of `before` if that is given.
@@ -88,11 +72,9 @@ impl Syncer {
             // A sync may have moved it on while the person typed.
             (Some(present), Some(before)) if present.url == before.url => {
                 let organisation = source.anchor.organisation.take();
+                check_membership(present, organisation.as_deref())?;
                 source = present.clone();
-                if source.anchor.organisation != organisation {
-                    source.anchor.organisation = organisation;
-                    (source.anchor.least.policy, source.anchor.least.organisation_index) = (0, 0);
-                }
+                source.anchor.organisation = organisation;
             }
             _ => return Err(overtaken(&name)),
         }
@@ -132,4 +114,19 @@ impl Syncer {
         }
         failure
     }
+}
+
+/// Leaving drops the policy and hands the private ids over, so neither an unsigned answer nor the
+/// wrong key may do it.
+fn check_membership(present: &Source, claimed: Option<&str>) -> Result<(), Failure> {
+    let Source { name, anchor, .. } = present;
+    let Some(own) = anchor.organisation.as_deref().filter(|own| Some(*own) != claimed) else {
+        return Ok(());
+    };
+    Err(registry_error(format!(
+        "Nothing was changed. The source {name} makes you a member of {own}, and the registry says \
+         that this key is none of {own} with the scope {}. To hold both keys, add the URL with \
+         another --name. To leave {own}, run `wield source remove {name}` first.",
+        scopes::READ
+    )))
 }

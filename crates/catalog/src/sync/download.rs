@@ -1,5 +1,6 @@
 //! Signed texts from a registry or a static copy of one. Nothing here is verified yet.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jiff::fmt::rfc2822::DateTimeParser;
@@ -7,7 +8,7 @@ use wield_home::Validator;
 use wield_recipe::{ErrorCode, Failure, RecipeId, limits};
 use wield_trust::{Scope, Signature, Signed};
 
-use crate::remote::{Answer, Remote};
+use crate::remote::{Answer, Remote, is_quotable};
 
 /// Room for about 100,000 recipes.
 const MOST_INDEX_BYTES: usize = 64 * 1024 * 1024;
@@ -19,11 +20,17 @@ const MOST_BYTES: usize = 8 * limits::RECIPE_BYTES;
 pub(super) struct Download {
     pub member: Remote,
     pub anyone: Remote,
+    is_shut_out: AtomicBool,
 }
 
 impl Download {
     pub fn new(remote: Remote) -> Self {
-        Self { anyone: remote.without_key(), member: remote }
+        Self { anyone: remote.without_key(), member: remote, is_shut_out: false.into() }
+    }
+
+    /// Whether the registry has refused the API key for the organisation's index.
+    pub fn is_shut_out(&self) -> bool {
+        self.is_shut_out.load(Ordering::Relaxed)
     }
 
     pub fn keys(&self) -> Result<Signed, Failure> {
@@ -49,6 +56,9 @@ impl Download {
         let answer = remote.within(INDEX_TIME).fetch(ROUTE, condition, MOST_INDEX_BYTES)?;
         if answer.status == 304 && validator.is_some() {
             return Ok(None);
+        }
+        if *scope != Scope::Public && matches!(answer.status, 401 | 403) {
+            self.is_shut_out.store(true, Ordering::Relaxed);
         }
         *validator = validator_of(&answer);
         with_signature(remote, ROUTE, answer).map(Some)
@@ -90,7 +100,8 @@ fn with_signature(remote: &Remote, route: &str, answer: Answer) -> Result<Signed
             failed => return Err(failed.failure()),
         },
     };
-    let signature = signature.parse::<Signature>().map(|it| it.to_string()).unwrap_or_default();
+    let signature = signature.parse::<Signature>().ok().filter(|it| is_quotable(&it.scope));
+    let signature = signature.map(|it| it.to_string()).unwrap_or_default();
     Ok(Signed { body: text(answer.body), signature })
 }
 

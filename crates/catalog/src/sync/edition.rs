@@ -1,5 +1,7 @@
 //! One state of a source's documents, verified as a whole.
 
+use std::path::Path;
+
 use wield_home::{SourceFiles, Validators, read_signed, write_signed};
 use wield_recipe::{ErrorCode, Failure};
 use wield_trust::{Anchor, Authority, PublicKey, Scope, Sequences, Signature, Signed};
@@ -26,11 +28,16 @@ pub(super) struct Edition {
     /// With this edition's root and sequences.
     pub anchor: Anchor,
     pub listings: Vec<Listing>,
-    authority: Authority,
+    pub authority: Authority,
 }
 
 impl Texts {
     pub fn read(anchor: &Anchor, files: &SourceFiles) -> Self {
+        // A file ends in a line break, and is to equal what was served.
+        let read_signed = |path: &Path| {
+            let Signed { body, signature } = read_signed(path);
+            Signed { body, signature: signature.trim_end().to_owned() }
+        };
         let private = anchor.organisation_scope().map(|scope| PrivateTexts {
             policy: read_signed(&files.policy()),
             index: read_signed(&files.index(&scope)),
@@ -40,6 +47,7 @@ impl Texts {
     }
 
     /// `None` if nothing is new since `known`, which is what the `validators` came with.
+    /// Once the API key is refused, the private part is taken from `known`.
     pub fn fetch(
         download: &Download,
         anchor: &Anchor,
@@ -52,6 +60,7 @@ impl Texts {
         // This index comes first, so that whatever changes later also changes its validator.
         let private = match anchor.organisation_scope() {
             None => None,
+            Some(_) if download.is_shut_out() => known.and_then(|known| known.private.clone()),
             Some(scope) => match download.index(&scope, &mut validators.organisation_index)? {
                 Some(index) => Some(PrivateTexts { index, policy: download.policy()? }),
                 None => return Ok(None),

@@ -9,18 +9,20 @@ mod edition;
 mod holding;
 mod schedule;
 mod stock;
+mod synced;
+mod waiting;
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use wield_home::{Access, Home, Source, SyncLock, SyncState, Validators, files};
 use wield_recipe::{ErrorCode, Failure, RecipeId};
 
 pub use adding::Candidate;
 pub use holding::Moved;
 pub use schedule::Schedule;
+pub use synced::Synced;
 
 use crate::remote::{self, Remote, registry_error};
 use crate::sources::Sources;
@@ -28,24 +30,12 @@ use download::Download;
 use edition::{Edition, Texts, refusal};
 use stock::{INCOMING, Stock};
 
-const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(100);
-
 pub struct Syncer {
     home: Home,
     built_in: HashSet<RecipeId>,
     /// Who asks, for the log.
     agent: String,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Synced {
-    /// A new generation is in force.
-    pub changed: bool,
-    /// How many versions of recipes the old one lacked.
-    pub fetched: usize,
-    /// The old root has endorsed a new one, which is pinned now.
-    pub new_root: bool,
+    on_wait: fn(&str),
 }
 
 /// One sync of one source.
@@ -70,30 +60,7 @@ impl Syncer {
         }
         let id_of = |text: &&str| serde_json::from_str(text).ok().map(|Named { id }| id);
         let built_in = built_in.iter().filter_map(id_of).collect();
-        Self { home: home.clone(), built_in, agent: agent.to_owned() }
-    }
-
-    /// Waits for a sync that is under way, and mends a damaged cache.
-    pub fn sync(&self, name: &str) -> Result<Synced, Failure> {
-        remote::named(&self.home.sources()?, name)?;
-        self.sync_locked(name, true, &self.wait_for_lock(name)?)
-    }
-
-    /// `None` if it is not due, or under way elsewhere.
-    pub fn sync_if_due(&self, name: &str, schedule: Schedule) -> Result<Option<Synced>, Failure> {
-        remote::named(&self.home.sources()?, name)?;
-        let Some(lock) = self.home.try_sync_lock(name)? else { return Ok(None) };
-        let is_due = schedule.wait(&self.home.sync_state(name), Timestamp::now()).is_zero();
-        is_due.then(|| self.sync_locked(name, false, &lock)).transpose()
-    }
-
-    fn wait_for_lock(&self, name: &str) -> Result<SyncLock, Failure> {
-        loop {
-            match self.home.try_sync_lock(name)? {
-                Some(lock) => return Ok(lock),
-                None => std::thread::sleep(LOOK_AGAIN_AFTER),
-            }
-        }
+        Self { home: home.clone(), built_in, agent: agent.to_owned(), on_wait: |_| {} }
     }
 
     fn sync_locked(&self, name: &str, mends: bool, lock: &SyncLock) -> Result<Synced, Failure> {
@@ -108,6 +75,11 @@ impl Syncer {
             self.run(&round, &mut validators)
         });
         match &outcome {
+            // No failure is counted, so that public revocations come at the usual pace.
+            Ok(Synced { shut_out: Some(failure), .. }) => {
+                let error = Some(format!("Only the public part was synced. {failure}"));
+                state = SyncState { failures: 0, error, validators, ..state };
+            }
             Ok(_) => state = succeeded(state.attempted, validators),
             Err(failure) => {
                 state.failures = state.failures.saturating_add(1);
@@ -139,15 +111,33 @@ impl Syncer {
             let texts = Texts::read(&before.anchor, &self.home.source_files(before));
             Edition::verify(texts, &before.anchor, None).ok()
         });
-        match self.attempt(round, &download, stored.as_ref(), validators) {
+        let stored = stored.as_ref();
+        let outcome = match self.attempt(round, &download, stored, validators) {
             // A rotation or a revocation may have fallen between two requests.
             Err(Failure {
                 code: ErrorCode::RecipeUnsigned | ErrorCode::RecipeNotFound, ..
             }) => {
                 *validators = Validators::default();
-                self.attempt(round, &download, stored.as_ref(), validators)
+                self.attempt(round, &download, stored, validators)
             }
             outcome => outcome,
+        };
+        let mut failure = match outcome {
+            Err(failure) if download.is_shut_out() && round.before.is_some() => failure,
+            outcome => return outcome,
+        };
+        failure.message += &format!(
+            " If you have left the organisation, run `wield source remove {}`.",
+            source.name
+        );
+        if round.is_adding || stored.is_none() {
+            return Err(failure);
+        }
+        // Public revocations still arrive, while the stored policy verifies under the new key list.
+        validators.organisation_index = None;
+        match self.attempt(round, &download, stored, validators) {
+            Ok(synced) => Ok(Synced { shut_out: Some(failure), ..synced }),
+            Err(_) => Err(failure),
         }
     }
 
@@ -196,7 +186,8 @@ impl Syncer {
             files::remove(&cache.join(INCOMING))?;
         }
         let new_root = round.before.is_some_and(|before| before.anchor.root != edition.anchor.root);
-        Ok(Synced { changed, fetched: stock.missing(), new_root })
+        let news = stored.map(|stored| Synced::between(stored, edition)).unwrap_or_default();
+        Ok(Synced { changed, fetched: stock.missing(), new_root, ..news })
     }
 
     fn switch(&self, round: &Round, next: Source) -> Result<(), Failure> {

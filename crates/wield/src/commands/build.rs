@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use wield_builder::{Built, Examples, MOST_FILE_BYTES, Recording, Stripped, Wishes, remote};
 use wield_catalog::Policies;
-use wield_catalog::remote::{Method, Remote, named};
+use wield_catalog::remote::{Method, Need, Remote, connect, scopes};
 use wield_home::{Home, env};
 use wield_recipe::{ErrorCode, Failure, Instance, Recipe};
 
@@ -72,16 +72,17 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
 }
 
 fn registry(home: &Home, name: &str) -> Result<Remote, Failure> {
-    let registry = Remote::of(home, named(&home.sources()?, name)?, "wield build")?;
+    let (_, registry) = connect(home, Some(name), Need::Nothing, "wield build")?;
     if !registry.has_key() {
         let message = format!(
-            "A registry drafts only for an API key with the scope registry:build, and the source \
+            "A registry drafts only for an API key with the scope {}, and the source \
              {name} has none. Give one with `wield source add URL --api-key`, or in {}.",
+            scopes::BUILD,
             env::API_KEY
         );
         return Err(Failure::new(ErrorCode::RegistryError, message));
     }
-    Ok(registry)
+    Ok(registry.quoting_in_full())
 }
 
 /// The bridge builds again if the person changes fields, so it reads the recording from the home.

@@ -3,19 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 use wield_catalog::own;
-use wield_catalog::remote::{self, Method, Need, Remote};
-use wield_catalog::sync::Syncer;
-use wield_home::{Access, Source, read_signed};
-use wield_recipe::text::{did_you_mean, shorten};
+use wield_catalog::remote::{self, Method, Need, Remote, not_as_a_registry, scopes};
+use wield_home::{Access, read_signed};
+use wield_recipe::text::did_you_mean;
 use wield_recipe::{ErrorCode, Failure, Problem, Recipe, RecipeId, Severity};
 use wield_trust::{Context, Scope};
 
 use super::review::{State, Submission};
+use super::source::catch_up;
 use super::{AGENT, lint};
 use crate::cli::usage;
-use crate::embedded;
 use crate::render::{plain, terminal};
 use crate::report::Report;
 use crate::service::Service;
@@ -104,18 +103,22 @@ fn share(
 ) -> Result<Report, Failure> {
     let (home, wanted) = (&service.home, args.source.as_deref());
     let no_organisation = || {
-        let message = "Nothing was sent. Publishing to an organisation takes its API key with the \
-            scope registry:publish. Join one with `wield source add URL --api-key`, or pass \
-            --public to submit the recipe for everyone.";
+        let message = format!(
+            "Nothing was sent. Publishing to an organisation takes its API key with the scope {}. \
+             Join one with `wield source add URL --api-key`, or pass --public to submit the recipe \
+             for everyone.",
+            scopes::PUBLISH
+        );
         Failure::new(ErrorCode::RegistryError, message)
     };
-    let source = match remote::choose(home, wanted, Need::Scope(&["registry:publish"])) {
+    let need = Need::Scope(&[scopes::PUBLISH]);
+    let (source, registry) = match remote::connect(home, wanted, need, AGENT) {
         Err(none) if none.code == ErrorCode::RegistryError && wanted.is_none() => {
             Err(no_organisation())
         }
         chosen => chosen,
     }?;
-    let registry = Remote::of(home, &source, AGENT)?;
+    let registry = registry.quoting_in_full();
     if !registry.has_key() {
         return Err(no_organisation());
     }
@@ -128,11 +131,12 @@ fn share(
     let (id, version, scope) = (&recipe.id, recipe.version, plain(&answer["scope"]));
     let organisation = scope.trim_start_matches("org:");
     let unsynced = match source.anchor.organisation.as_deref() {
-        Some(own) if own == organisation => sync(service, &source),
+        Some(own) if own == organisation => catch_up(home, &source),
         _ => Some(format!(
             "This computer does not get it, since the source {} has no key of {organisation} with \
-             the scope registry:read.",
-            source.name
+             the scope {}.",
+            source.name,
+            scopes::READ
         )),
     };
     let (is_synced, is_new) = (unsynced.is_none(), answer["is_new"] != false);
@@ -155,7 +159,8 @@ fn share(
 fn submit(service: &Service, args: &PublishArgs, text: &str) -> Result<Report, Failure> {
     let source = remote::choose(&service.home, args.source.as_deref(), Need::Nothing)?;
     // With a key, others would see its name.
-    let registry = Remote::at(&service.home, &source.url, &Access::default(), AGENT)?;
+    let registry =
+        Remote::at(&service.home, &source.url, &Access::default(), AGENT)?.quoting_in_full();
     let answer = registry.call(Method::POST, "/v1/submissions", Some(text.as_bytes()))?;
     let submission = Submission::read(&answer["submission"])?;
     submission.check_bytes(text)?;
@@ -178,26 +183,4 @@ fn submit(service: &Service, args: &PublishArgs, text: &str) -> Result<Report, F
     };
     let report = report.with_member("source", source.name.into());
     Ok(report.with_member("submission", answer["submission"].clone()))
-}
-
-/// After a change at the registry, which stands whether or not this works. Gives the warning.
-pub(super) fn sync(service: &Service, Source { name, .. }: &Source) -> Option<String> {
-    let failure = Syncer::new(&service.home, &embedded::recipes(), AGENT).sync(name).err()?;
-    Some(format!("This computer's cache is as it was, until `wield source sync {name}`. {failure}"))
-}
-
-/// That of the key, as the registry has it now.
-pub(super) fn organisation_of(registry: &Remote) -> Result<Option<String>, Failure> {
-    match &registry.get("/v1/me")?["key"] {
-        key @ Value::Object(_) => Ok(key["organisation"].as_str().map(|name| shorten(name, 100))),
-        _ => Err(not_as_a_registry("it does not say whose the key is")),
-    }
-}
-
-pub(super) fn not_as_a_registry(cause: &str) -> Failure {
-    let message = format!(
-        "The registry's answer cannot be used: {}. Upgrade Wield, or tell the registry's operator.",
-        shorten(cause, 300)
-    );
-    Failure::new(ErrorCode::RegistryError, message)
 }

@@ -5,13 +5,12 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use serde_json::{Value, json};
 use url::Url;
-use wield_catalog::remote::{self, Remote};
-use wield_home::{Home, KeptRequest, Source};
+use wield_catalog::remote::{self, Need, Remote};
+use wield_home::{Home, KeptRequest, Source, env};
 use wield_recipe::{ErrorCode, Failure, Instance, Origin};
 use wield_registry::Wish;
 
 use super::AGENT;
-use super::publish::organisation_of;
 use crate::cli::usage;
 use crate::render::{table, text};
 use crate::report::Report;
@@ -48,20 +47,25 @@ pub fn request(service: &Service, args: RequestArgs) -> Result<Report, Failure> 
     let Some(url) = args.url else { return list(home) };
     let wish = Wish::read(&url, &args.task.join(" ")).map_err(|error| usage(error.message))?;
     let is_private = !wish.is_public() || is_bound(&wish.site, &service.instances()?);
-    let sources = match &args.source {
-        Some(name) => vec![remote::named(&home.sources()?, name)?.clone()],
-        None => addressees(home)?,
+    let has_variable = env::text(env::API_KEY).is_some() && !home.sources()?.is_empty();
+    let registries = if args.source.is_some() || has_variable {
+        let (source, registry) =
+            remote::connect(home, args.source.as_deref(), Need::Nothing, &args.agent)?;
+        vec![(Ok(registry), source)]
+    } else {
+        let with_own_key = |source| (Remote::of(home, &source, &args.agent), source);
+        addressees(home)?.into_iter().map(with_own_key).collect()
     };
+    let total = registries.len();
     let (deadline, mut causes) = (Instant::now() + MOST_TIME, Vec::new());
-    for (position, source) in sources.iter().enumerate() {
+    for (position, (registry, source)) in registries.into_iter().enumerate() {
         // One that hangs leaves time for the others.
         let time = deadline.saturating_duration_since(Instant::now());
-        let time = time / (sources.len() - position) as u32;
-        let registry = Remote::of(home, source, &args.agent);
+        let time = time / (total - position) as u32;
         let is_anonymous = registry.as_ref().is_ok_and(|registry| !registry.has_key());
         // With a key it takes two calls.
         let time = if is_anonymous { time } else { time / 2 };
-        match registry.and_then(|it| send(it.within(time), source, &wish, is_private)) {
+        match registry.and_then(|it| send(it.within(time), &source, &wish, is_private)) {
             Ok(taken) => return Ok(sent(&wish, taken)),
             Err(failure) => causes.push(format!("{} did not get it: {failure}", source.name)),
         }
@@ -108,7 +112,7 @@ fn send(
 ) -> Result<Taken, Failure> {
     let refusal = |message: String| Failure::new(ErrorCode::RegistryError, message);
     // The key decides on which list it lands, and `WIELD_API_KEY` may be anybody's.
-    let organisation = if registry.has_key() { organisation_of(&registry)? } else { None };
+    let organisation = if registry.has_key() { registry.key_owner()?.organisation } else { None };
     let registry = match (&organisation, &source.anchor.organisation) {
         (Some(_), _) => registry,
         (None, Some(own)) => return Err(refusal(format!("The API key is not one of {own}."))),

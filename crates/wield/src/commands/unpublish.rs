@@ -5,11 +5,11 @@ use std::num::NonZeroU32;
 use clap::Args;
 use serde_json::json;
 use url::form_urlencoded;
-use wield_catalog::remote::{self, Method, Need, Remote};
+use wield_catalog::remote::{self, Method, Need, scopes};
 use wield_recipe::{ErrorCode, Failure, RecipeId};
 
 use super::AGENT;
-use super::publish::{organisation_of, sync};
+use super::source::catch_up;
 use crate::render::{list, terminal};
 use crate::report::Report;
 use crate::service::Service;
@@ -31,14 +31,14 @@ pub struct UnpublishArgs {
 
 pub fn unpublish(args: &UnpublishArgs) -> Result<Report, Failure> {
     let (service, UnpublishArgs { id, version, .. }) = (Service::open()?, args);
-    let scope = if args.public { "registry:review" } else { "registry:admin" };
-    let source = remote::choose(&service.home, args.source.as_deref(), Need::Scope(&[scope]))?;
-    let registry = Remote::of(&service.home, &source, AGENT)?;
+    let need = Need::Scope(if args.public { &[scopes::REVIEW] } else { &[scopes::ADMIN] });
+    let (source, registry) = remote::connect(&service.home, args.source.as_deref(), need, AGENT)?;
+    let registry = registry.quoting_in_full();
     // The route revokes whichever the key reaches, and both may have this id and version.
     let refusal = |cause: &str| {
         Failure::new(ErrorCode::RegistryError, format!("Nothing was revoked. {cause}"))
     };
-    let whose = match (organisation_of(&registry)?, args.public) {
+    let whose = match (registry.key_owner()?.organisation, args.public) {
         (Some(name), false) => format!("the organisation {name}"),
         (None, true) => "everyone".to_owned(),
         (Some(name), true) => {
@@ -59,7 +59,7 @@ pub fn unpublish(args: &UnpublishArgs) -> Result<Report, Failure> {
         registry.call(Method::DELETE, &format!("/v1/recipes/{id}/{version}?{query}"), None)?;
 
     let (is_new, warnings) =
-        (!list(&answer["revoked"]).is_empty(), Vec::from_iter(sync(&service, &source)));
+        (!list(&answer["revoked"]).is_empty(), Vec::from_iter(catch_up(&service.home, &source)));
     let shown = format!(
         "Version {version} of {id} {} for {whose} at {}. With its next sync each computer stops \
          running it, and takes the latest version that is left.",

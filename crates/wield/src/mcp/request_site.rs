@@ -26,6 +26,8 @@ pub async fn request(home: &Home, wish: &Wish, agent: &str) -> Result<Value, Fai
     let mut command = Command::new(install::program()?);
     command.args(["site", "request", "--json", &agent, "--", &wish.site, &wish.task]);
     command.env(env::HOME, home.root()).stdin(Stdio::null()).kill_on_drop(true);
+    // An agent must not be able to send it anywhere.
+    command.env_remove(env::API_KEY);
     if let Some(source) = addressees(home)?.first() {
         background_sync::restore_network(&mut command, home, &source.name);
     }

@@ -7,6 +7,7 @@ mod submission;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
+use wield_catalog::remote::scopes::{MAINTAINERS, REVIEW};
 use wield_recipe::Failure;
 
 use crate::render::table;
@@ -14,9 +15,6 @@ use crate::report::Report;
 use crate::service::Service;
 use queue::Queue;
 pub use submission::{State, Submission};
-
-const REVIEWERS: &[&str] = &["registry:review"];
-const MAINTAINERS: &[&str] = &["registry:review", "registry:verify"];
 
 #[derive(Debug, Args)]
 pub struct ReviewArgs {
@@ -63,9 +61,9 @@ pub async fn review(args: ReviewArgs) -> Result<Report, Failure> {
         ReviewCommand::List => list(&queue(MAINTAINERS)?),
         ReviewCommand::Show { id } => Ok(show::show(&queue(MAINTAINERS)?.fetch(&id)?)),
         ReviewCommand::Approve { id, note } => {
-            decide(&queue(REVIEWERS)?, &id, "approve", &note.unwrap_or_default())
+            decide(&queue(&[REVIEW])?, &id, "approve", &note.unwrap_or_default())
         }
-        ReviewCommand::Reject { id, note } => decide(&queue(REVIEWERS)?, &id, "reject", &note),
+        ReviewCommand::Reject { id, note } => decide(&queue(&[REVIEW])?, &id, "reject", &note),
         ReviewCommand::Run(run) => run::run(&service, &queue(MAINTAINERS)?, run).await,
     }
 }

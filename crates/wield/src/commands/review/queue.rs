@@ -1,7 +1,7 @@
 //! A registry's submissions, as a maintainer's key reaches them.
 
 use serde_json::Value;
-use wield_catalog::remote::{self, Need, Remote};
+use wield_catalog::remote::{self, Need, Remote, not_as_a_registry};
 use wield_home::{Home, Source};
 use wield_recipe::text::shorten;
 use wield_recipe::{ErrorCode, Failure};
@@ -9,7 +9,6 @@ use wield_recipe::{ErrorCode, Failure};
 use super::submission::{Submission, is_id};
 use crate::cli::usage;
 use crate::commands::AGENT;
-use crate::commands::publish::not_as_a_registry;
 
 const WHOLE_ID: usize = 24;
 
@@ -20,8 +19,8 @@ pub struct Queue {
 
 impl Queue {
     pub fn open(home: &Home, wanted: Option<&str>, scopes: &[&str]) -> Result<Self, Failure> {
-        let source = remote::choose(home, wanted, Need::Scope(scopes))?;
-        Ok(Self { registry: Remote::of(home, &source, AGENT)?, source })
+        let (source, registry) = remote::connect(home, wanted, Need::Scope(scopes), AGENT)?;
+        Ok(Self { source, registry: registry.quoting_in_full() })
     }
 
     /// Oldest first.

@@ -3,6 +3,7 @@
 use clap::Args;
 use serde_json::{Value, json};
 use url::Url;
+use wield_catalog::remote::not_as_a_registry;
 use wield_engine::Exchange;
 use wield_recipe::text::shorten;
 use wield_recipe::{ErrorCode, Failure, Origin, Recipe};
@@ -10,7 +11,7 @@ use wield_recipe::{ErrorCode, Failure, Origin, Recipe};
 use super::queue::Queue;
 use super::{State, Submission};
 use crate::commands::dev::{self, DevRunArgs, Trial};
-use crate::commands::publish::{not_as_a_registry, sync};
+use crate::commands::source::catch_up;
 use crate::report::Report;
 use crate::service::Service;
 
@@ -64,7 +65,7 @@ pub async fn run(service: &Service, queue: &Queue, args: RunArgs) -> Result<Repo
         }
     };
     let mut warnings = trial.warnings();
-    warnings.extend(sync(service, &queue.source));
+    warnings.extend(catch_up(&service.home, &queue.source));
     let shown = format!(
         "{shown}\n{}The record holds each request's step, method and status, the origins that the \
          recipe lists, and its checks.\n",

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use wield_catalog::remote::not_as_a_registry;
 use wield_recipe::{Failure, RecipeId};
 
-use crate::commands::publish::not_as_a_registry;
 use crate::render::terminal;
 
 #[derive(Deserialize)]

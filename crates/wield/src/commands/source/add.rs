@@ -2,15 +2,18 @@ use std::io::{BufRead, IsTerminal, Read};
 
 use clap::Args;
 use serde_json::json;
+use wield_catalog::remote::scopes;
 use wield_home::{Access, ApiKey, Source};
-use wield_recipe::{Failure, Instance, Origin};
+use wield_recipe::{ErrorCode, Failure, Instance, Origin};
 
 use super::root::{self, Fingerprint, read_fingerprint};
-use super::{AGENT, clashes_of, summary, syncer, with_outcome};
+use super::{AGENT, clashes_of, staleness, summary, syncer, with_outcome};
 use crate::background_sync;
 use crate::cli::usage;
 use crate::report::Report;
 use crate::service::Service;
+
+const NO_ROLE: &str = "none";
 
 #[derive(Debug, Args)]
 pub struct AddArgs {
@@ -64,30 +67,41 @@ pub fn add(service: &Service, args: AddArgs) -> Result<Report, Failure> {
     }
 
     let known = before.or_else(|| sources.iter().find(|source| source.url == url));
-    let mut anchor = root::decide(&url, &syncer.look_at(&url)?, known, args.key.as_ref())?;
-    if before.is_none() {
-        (anchor.organisation, anchor.least.policy, anchor.least.organisation_index) = (None, 0, 0);
-    }
+    let candidate = syncer.look_at(&url).map_err(|failure| with_likely_url(failure, &url))?;
+    let mut anchor = root::decide(&url, &candidate, known, args.key.as_ref())?;
     if args.api_key {
         access.api_key = Some(read_api_key()?);
         anchor.organisation = syncer.identify(&url, &mut access)?;
+    } else if before.is_none() {
+        anchor.organisation = None;
     }
-    let is_maintainers =
-        |scope: &String| ["registry:review", "registry:verify"].contains(&&**scope);
-    let meant_to_join = args.api_key && !access.scopes.iter().any(is_maintainers);
-    let warnings =
-        Vec::from_iter(membership_warning(before, anchor.organisation.as_ref(), meant_to_join));
+    if known.is_some_and(|known| known.anchor.organisation != anchor.organisation) {
+        (anchor.least.policy, anchor.least.organisation_index) = (0, 0);
+    }
+    let role = args.api_key.then(|| role(anchor.organisation.as_deref(), &access.scopes));
     let synced =
         syncer.add(Source { name: name.clone(), url, anchor, generation: 0 }, before, &access)?;
 
-    let (source, clashes) = (with_outcome(service, &name, synced), clashes_of(service, &[&name]));
+    let (source, clashes) = (with_outcome(service, &name, &synced), clashes_of(service, &[&name]));
+    let mut warnings = Vec::from_iter(staleness(&source));
+    let told = match &role {
+        Some((NO_ROLE, sentence)) => {
+            warnings.push(sentence.clone());
+            String::new()
+        }
+        Some((_, sentence)) => format!(" {sentence}"),
+        None => String::new(),
+    };
     let shown = format!(
-        "{} the source {name}.\n{}{}Next: wield find WORDS\n",
+        "{} the source {name}.{told}\n{}{}Next: wield find WORDS\n",
         if before.is_some() { "Renewed" } else { "Added" },
         summary::block(&source),
         summary::clashes(&clashes, summary::FEW)
     );
-    let json = json!({"ok": true, "source": source, "clashes": clashes, "warnings": warnings});
+    let json = json!({
+        "ok": true, "source": source, "role": role.map(|(role, _)| role), "clashes": clashes,
+        "warnings": warnings,
+    });
     Ok(Report::new(json, shown).with_warnings(warnings))
 }
 
@@ -139,21 +153,34 @@ fn read_api_key() -> Result<ApiKey, Failure> {
     })
 }
 
-fn membership_warning(
-    before: Option<&Source>,
-    now: Option<&String>,
-    meant_to_join: bool,
-) -> Option<String> {
-    match (before.and_then(|source| source.anchor.organisation.as_ref()), now) {
-        (Some(left), _) if Some(left) != now => Some(format!(
-            "With this key you are no longer a member of {left}, so its recipes and its policy are \
-             gone. To keep both keys, add the URL once more with another --name."
-        )),
-        (None, None) if meant_to_join => Some(
-            "This key makes you a member of no organisation: that takes an organisation's key with \
-             the scope registry:read."
-                .to_owned(),
-        ),
-        _ => None,
+/// `wield registry serve` prints the address of its pages first.
+fn with_likely_url(mut failure: Failure, url: &str) -> Failure {
+    if let Some(base) =
+        url.strip_suffix("/sites").filter(|_| failure.code != ErrorCode::NetworkError)
+    {
+        failure.message =
+            format!("{url} looks like a registry's page. Try: wield source add {base}");
     }
+    failure
+}
+
+/// What a key makes the person, as a word and as a sentence.
+fn role(organisation: Option<&str>, held: &[String]) -> (&'static str, String) {
+    let (role, what) = match organisation {
+        Some(name) => {
+            ("member", format!("a member of {name}: you get its private recipes and its policy"))
+        }
+        None if scopes::holds_any(held, scopes::MAINTAINERS) => (
+            "maintainer",
+            "a maintainer of its public recipes, outside any organisation".to_owned(),
+        ),
+        None => (
+            NO_ROLE,
+            format!(
+                "a member of no organisation: that takes an organisation's key with the scope {}",
+                scopes::READ
+            ),
+        ),
+    };
+    (role, format!("This key makes you {what}."))
 }

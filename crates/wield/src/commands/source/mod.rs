@@ -4,20 +4,25 @@ mod add;
 mod root;
 pub mod summary;
 
+use std::io::Write;
+use std::time::Duration;
+
 use clap::Subcommand;
 use serde_json::{Value, json};
 use wield_catalog::sync::{Moved, Schedule, Synced, Syncer};
 use wield_catalog::{Clash, remote};
-use wield_home::Home;
-use wield_recipe::{Failure, RecipeId};
+use wield_home::{Home, Source};
+use wield_recipe::{ErrorCode, Failure, RecipeId};
 
 use super::AGENT;
 use crate::embedded;
-use crate::render::terminal;
+use crate::render::{terminal, text};
 use crate::report::Report;
 use crate::service::{Service, sources};
 
 const NONE_YET: &str = "There is no source. Add one with: wield source add URL\n";
+/// Enough for a background sync that finds little, and not for one that fills a cache.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Subcommand)]
 pub enum SourceCommand {
@@ -59,7 +64,31 @@ pub fn source(command: SourceCommand) -> Result<Report, Failure> {
 }
 
 fn syncer(home: &Home, agent: &str) -> Syncer {
-    Syncer::new(home, &embedded::recipes(), agent)
+    Syncer::new(home, &embedded::recipes(), agent).on_wait(|name| {
+        writeln!(std::io::stderr(), "Waiting for a sync of {name} that is under way.").ok();
+    })
+}
+
+/// After a change at the registry, which stands whether or not this works. Gives the warning.
+pub(super) fn catch_up(home: &Home, Source { name, .. }: &Source) -> Option<String> {
+    let cause = match syncer(home, AGENT).sync_soon(name, PATIENCE) {
+        Ok(Some(synced)) => synced.shut_out?.message,
+        Ok(None) => "Another sync is under way.".to_owned(),
+        Err(failure) => failure.message,
+    };
+    Some(format!("This computer may lack the change until `wield source sync {name}`. {cause}"))
+}
+
+/// For a source that has just been synced.
+fn staleness(source: &Value) -> Option<String> {
+    (source["expired"] == true).then(|| {
+        format!(
+            "What {} serves expired at {}, so its writes stay refused. Ask its operator to export \
+             it again or to rotate its keys, or check this computer's clock.",
+            text(&source["name"]),
+            text(&source["expires"])
+        )
+    })
 }
 
 fn list(service: &Service) -> Report {
@@ -91,9 +120,14 @@ fn sync(service: &Service, name: Option<String>) -> Result<Report, Failure> {
     let (mut described, mut shown, mut failures) = (Vec::new(), String::new(), Vec::new());
     for name in &names {
         let outcome = syncer.sync(name);
-        let source = with_outcome(service, name, outcome.as_ref().copied().unwrap_or_default());
+        let source = with_outcome(service, name, outcome.as_ref().unwrap_or(&Synced::default()));
         match outcome {
-            Ok(synced) => shown += &(summary::outcome(name, synced) + &summary::block(&source)),
+            Ok(synced) => {
+                shown += &(summary::outcome(name, &synced) + &summary::block(&source));
+                let partial = |it| format!("Of {name} only the public part was synced. {it}");
+                let message = synced.shut_out.map(partial).or_else(|| staleness(&source));
+                failures.extend(message.map(|it| Failure::new(ErrorCode::RegistryError, it)));
+            }
             Err(mut failure) => {
                 failure.message =
                     format!("{name} was not synced, and its cache is as it was. {failure}");
@@ -116,7 +150,7 @@ fn joined(first: Failure, next: Failure) -> Failure {
     Failure { message: format!("{first} {next}"), ..first }
 }
 
-fn with_outcome(service: &Service, name: &str, synced: Synced) -> Value {
+fn with_outcome(service: &Service, name: &str, synced: &Synced) -> Value {
     let catalog = service.catalog();
     let cached = catalog.sources().iter().find(|cached| cached.source.name == name);
     let mut json = cached.map_or(json!({"name": name}), |it| sources::describe(&service.home, it));

@@ -57,11 +57,29 @@ pub fn lines(source: &Value) -> Vec<String> {
     lines
 }
 
-pub fn outcome(name: &str, synced: Synced) -> String {
-    let root = if synced.new_root { " Its old root key has endorsed a new one." } else { "" };
-    match synced.changed {
-        true => format!("Synced {name}, and fetched {}.{root}\n", count(synced.fetched, "recipe")),
-        false => format!("{name} has nothing new.\n"),
+pub fn outcome(name: &str, synced: &Synced) -> String {
+    if !synced.changed {
+        let part = if synced.shut_out.is_some() { " in its public part" } else { "" };
+        return format!("{name} has nothing new{part}.\n");
+    }
+    let mut revoked: Vec<String> =
+        synced.revoked.iter().take(FEW).map(|it| it.to_string()).collect();
+    if synced.revoked.len() > FEW {
+        revoked.push(format!("and {} more", synced.revoked.len() - FEW));
+    }
+    let news = [
+        (synced.fetched > 0, format!("Fetched {}.", count(synced.fetched, "recipe"))),
+        (!revoked.is_empty(), format!("Revoked: {}.", revoked.join(", "))),
+        (synced.new_bindings, "The instances that its policy binds have changed.".into()),
+        (synced.new_rules, "What its policy forbids has changed.".into()),
+        (synced.new_keys, "It signs with a new key.".into()),
+        (synced.new_root, "Its old root key has endorsed a new one.".into()),
+    ];
+    let news: Vec<String> =
+        news.into_iter().filter_map(|(is_so, it)| is_so.then_some(it)).collect();
+    match news.is_empty() {
+        true => format!("Synced {name}. Its signed lists are renewed, with no new recipe.\n"),
+        false => format!("Synced {name}. {}\n", news.join(" ")),
     }
 }
 
