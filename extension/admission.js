@@ -2,7 +2,7 @@
 
 import { Drafter } from "./draft.js";
 import { Allowance } from "./pacing.js";
-import { boundInstances, checkRecipe, checkSites, isWrite, policiesOf } from "./policy.js";
+import { checkRecipe, checkSites, instanceNamed, isWrite, policiesOf } from "./policy.js";
 import { Refusal } from "./refusal.js";
 import { isAllowed } from "./request.js";
 import { STORED_FORMAT, stored } from "./stored.js";
@@ -34,14 +34,12 @@ export async function admitRun(begin, record) {
     const cause = "A newer Wield has used this browser profile.";
     throw new Refusal("browser_not_connected", `${cause} The person upgrades Wield.`);
   }
-  const { recipe, signer, policies, instances } = await underTrust(
+  const { recipe, signer, policies, instance } = await underTrust(
     (trust) => vouchFor(trust, begin),
     begin.trust_sha256,
   ).catch(adding("Nothing was sent."));
   const grant = typeof begin.lesson === "number" ? Grant.for(begin) : undefined;
-  const isNamed = (/** @type {Instance} */ { site, name }) =>
-    site === recipe.site.id && name === begin.instance;
-  const site = siteOf(recipe, grant ? grant.instance : instances.find(isNamed));
+  const site = siteOf(recipe, grant ? grant.instance : instance);
   const isExempt = recipe.site.instance === true && isLoopback(site.origin);
   Object.assign(record, { origin: site.origin, task: recipe.task, signer });
   checkSites(policies, [], [site.origin, ...site.origins]);
@@ -79,7 +77,8 @@ async function vouchFor(trust, begin) {
     const fix = "The person runs `wield source sync`.";
     throw new Refusal("write_denied", `${cause}, so only its reads run. ${fix}`);
   }
-  return { recipe, signer, policies, instances: boundInstances(trust, policies) };
+  const instance = instanceNamed(trust, policies, recipe.site.id, begin.instance);
+  return { recipe, signer, policies, instance };
 }
 
 /**

@@ -115,10 +115,11 @@ export interface Anchor {
 }
 
 export interface Index {
-  recipes: { id: string; sha256: string; last_good?: { sha256: string } | null }[];
+  recipes: { id: string; sha256: string; effect: string; last_good?: { sha256: string } | null }[];
 }
 
 export interface Policy {
+  source: string;
   organisation: string;
   instances: Instance[];
   forbid: Forbidden;

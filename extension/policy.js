@@ -26,13 +26,36 @@ export async function policiesOf({ sources }) {
 }
 
 /**
- * Of two with the same site and name, the first counts.
+ * Also those that another with their name has replaced.
  * @param {Trust} trust
  * @param {Policy[]} policies
  * @returns {Instance[]}
  */
 export function boundInstances({ file }, policies) {
   return [...file.instances, ...policies.flatMap(({ instances }) => instances)];
+}
+
+/**
+ * The person's own, or else the one that the policies agree on. `NAME@SOURCE` is that of one policy.
+ * crates/trust/src/binding.rs gives out these names.
+ * @param {Trust} trust
+ * @param {Policy[]} policies
+ * @param {string} site
+ * @param {string | null | undefined} name
+ */
+export function instanceNamed({ file }, policies, site, name) {
+  const own = file.instances.find((one) => one.site === site && one.name === name);
+  if (own) return own;
+  const [first, ...others] = policies.flatMap(({ source, instances }) => {
+    const isMeant = (/** @type {Instance} */ one) =>
+      one.site === site &&
+      !one.name.includes("@") &&
+      (name === one.name || name === `${one.name}@${source}`);
+    return instances.find(isMeant) ?? [];
+  });
+  const reach = (/** @type {Instance} */ { url, more_origins = [] }) =>
+    JSON.stringify([url, more_origins]);
+  return others.every((other) => reach(other) === reach(first)) ? first : undefined;
 }
 
 /**

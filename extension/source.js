@@ -58,9 +58,10 @@ export class Source {
       if (policy.organisation !== organisation) {
         throw distrust(this.#titleOf("policy"), "it is another organisation's");
       }
+      const forbid = this.#rulesIn(policy.forbid);
       return {
         keys: [...keys, ...trustedFor(scope, policy.keys)],
-        policy: { organisation, instances: policy.instances, forbid: this.#rulesIn(policy.forbid) },
+        policy: { source: this.name, organisation, instances: policy.instances, forbid },
         expires: Math.min(list.expires, policy.expires),
       };
     });
@@ -140,9 +141,9 @@ export class Source {
  */
 export function pinsIn({ recipes }) {
   const pins = new Set();
-  for (const { id, sha256, last_good } of recipes) {
+  for (const { id, sha256, effect, last_good } of recipes) {
     pins.add(`${id} ${sha256}`);
-    if (last_good) pins.add(`${id} ${last_good.sha256}`);
+    if (last_good && effect === "read") pins.add(`${id} ${last_good.sha256}`);
   }
   return pins;
 }

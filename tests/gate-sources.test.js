@@ -54,7 +54,7 @@ after(() => wield.close());
 
 function handOver({ source, document, ...wanted }) {
   asked.push(`${source} ${document}`);
-  const lie = source === "other" ? undefined : lies[document];
+  const lie = lies[source === "work" ? document : `${source} ${document}`];
   const signed =
     typeof lie === "function" ? lie() : (lie ?? { work, other }[source].document(document));
   extension.send({ type: "document", ask: wanted.ask, signed });
@@ -116,10 +116,36 @@ test("a public and a private recipe run, and so does a last good version", async
   await assertRuns(PUBLIC);
   await assertRuns(PRIVATE);
   await assertRuns(other.publicRecipe(READ), "other");
-  const recipes = [{ ...pinOf(NEWER), last_good: pinOf(READ) }];
+  const recipes = [{ ...pinOf(NEWER), effect: "read", last_good: pinOf(READ) }];
   sync({ public_index: work.document("public_index", { recipes }) });
   await assertRuns(work.publicRecipe(NEWER));
   await assertRuns(PUBLIC);
+});
+
+test("only a read has a last good version", async () => {
+  for (const effect of ["write", "erase"]) {
+    const recipes = [{ ...pinOf(NEWER), effect, last_good: pinOf(READ) }];
+    sync({ public_index: work.document("public_index", { recipes }) });
+    await assertRuns(work.publicRecipe(NEWER));
+    await assertRefused(await begin(PUBLIC)(FETCH), /index lists/);
+  }
+});
+
+test("a name that two policies bind differently counts only with its source", async () => {
+  const bind = (name, url) => ({ site: "test", name, url });
+  const rival = new OwnRegistry("rival", "rival", []);
+  const [here, there] = [site.url, `${site.url}/rival`];
+  const instances = [bind("wiki", there), bind("wiki@work", there), bind("same", here)];
+  const sources = [rival.anchor(), work.anchor({ generation: ++generation })];
+  wield.write("extension/trust.json", JSON.stringify({ ...trustFile, sources }));
+  lies = {
+    "rival keys": rival.document("keys"),
+    "rival policy": rival.document("policy", { instances }),
+    policy: work.document("policy", { instances: [bind("wiki", here), bind("same", here)] }),
+  };
+  for (const instance of ["wiki@work", "same"]) await assertRuns(PUBLIC, "work", { instance });
+  const reply = await begin(PUBLIC, "work", { instance: "wiki" })(FETCH);
+  await assertRefused(reply, /no such instance/, "site_not_added");
 });
 
 test("an index is asked for only by a run that needs it, and no document twice", async () => {

@@ -7,7 +7,7 @@ import { after, before, test } from "node:test";
 import { assertError, assertOutput, until } from "./support/basics.js";
 import { fakeBridge } from "./support/lines.js";
 import { answered } from "./support/pages.js";
-import { recipe, writeRecipe } from "./support/recipes.js";
+import { recipe, sha256, writeRecipe } from "./support/recipes.js";
 import { Registry } from "./support/registry.js";
 import { Site } from "./support/site.js";
 import { ScriptedRegistry, addSource, assertOk, sync, withStandIn } from "./support/sources.js";
@@ -65,6 +65,96 @@ test("dev run uses the policy's binding, and the person's own goes before it", a
   assertOk(await wield.json("site", "remove", "test"));
 });
 
+test("a second party's binding takes over no run", async (t) => {
+  const theirs = await Site.start(wield, { "/echo": () => ({ value: "theirs" }) });
+  const bind = async (organisation, ...names) => {
+    const url = organisation === "acme" ? site.url : theirs.url;
+    const instances = names.map((name) => ({ site: "test", name, url }));
+    await registry.setPolicy(organisation, { instances });
+    assertOk(await wield.json("source", "sync"));
+  };
+  const run = (instance) =>
+    agent.call("run", { recipe: "test/holidays", params: { value: "ours" }, instance });
+  const key = (await registry.operator("fingerprint")).fingerprint;
+  const otherKey = await registry.organisation("other");
+  assertOk(await addSource(wield, registry.url, { name: "second", key, apiKey: otherKey }));
+  t.after(async () => {
+    await wield.json("site", "remove", "test");
+    await wield.json("source", "remove", "second");
+    await bind("acme", "default");
+  });
+
+  await bind("acme", "intranet");
+  assertOutput(await run(), { value: "ours" });
+  await bind("other", "default");
+  const listed = /intranet, default@second.*acme binds intranet to.*other binds default@second/;
+  assertError(await run(), "invalid_params", listed);
+  assertOutput(await run("intranet"), { value: "ours" });
+
+  await bind("other", "intranet", "intranet@acme");
+  assertError(await run("intranet"), "site_not_added", /intranet@acme, intranet@second/);
+  assertOutput(await run("intranet@acme"), { value: "ours" });
+  assert.deepEqual(theirs.requests, []);
+  assertOutput(await run("intranet@second"), { value: "theirs" });
+  const pins = [{ site: "test", name: "intranet", profile: "abcdef" }];
+  wield.write("pins.json", JSON.stringify({ format: 1, pins }));
+  const pinned = await run("intranet@acme");
+  assertOk(await wield.json("site", "unpin", "test", "--name", "intranet"));
+  assertError(pinned, "browser_not_connected", /abcdef/);
+
+  await wield.bind("test", site.url, "--name", "mine");
+  await bind("acme");
+  await bind("other", "default");
+  assertError(await run(), "invalid_params", /mine, default@second/);
+});
+
+test("two keys of one organisation bind a site once", async (t) => {
+  const key = (await registry.operator("fingerprint")).fingerprint;
+  assertOk(await addSource(wield, registry.url, { name: "twice", key, apiKey }));
+  t.after(() => wield.json("source", "remove", "twice"));
+  assertOutput(await agent.run("test/holidays", { value: "a" }), { value: "a" });
+  assert.equal((await wield.json("status")).instances.length, 1);
+});
+
+test("a damaged holders.json is reported everywhere, with its fix", async (t) => {
+  const whole = wield.read("holders.json");
+  t.after(() => wield.write("holders.json", whole));
+  wield.write("holders.json", "{");
+  const fix = /No recipe runs.*holders.json.*Mend the file, or delete it/;
+  const commands = [
+    ["run", "test/holidays"],
+    ["find", "holidays"],
+    ["source", "list"],
+  ];
+  for (const command of commands) assertError(await wield.json(...command), "setup_failed", fix);
+  assert.match((await agent.call("status")).problems[0].message, fix);
+  const notOk = (await wield.json("doctor")).checks.filter(({ state }) => state !== "ok");
+  assert.deepEqual(
+    notOk.map(({ name }) => name),
+    ["recipes"],
+  );
+  assert.match(notOk[0].detail, fix);
+});
+
+test("results say whose recipe ran, and warn if the organisation's is passed over", async () => {
+  await registry.import(recipe("hr", "/echo"));
+  await sync(wield);
+  await registry.publish(apiKey, recipe("hr", "/echo", { version: 2 }));
+  await sync(wield);
+  const look = async () => {
+    const result = assertOk(await agent.run("test/hr", { value: "a" }));
+    const { matches, warnings } = await agent.call("find_recipe", { query: "test/hr" });
+    assert.deepEqual([matches[0].scope, warnings], [result.scope, result.warnings]);
+    return result;
+  };
+  const { scope, warnings } = await look();
+  assert.equal(scope, "public");
+  assert.match(warnings[0], /private to acme.*wield source prefer acme test\/hr/);
+  assertOk(await wield.json("source", "prefer", "acme", "test/hr"));
+  const preferred = await look();
+  assert.deepEqual([preferred.scope, preferred.warnings], ["org:acme", undefined]);
+});
+
 test("a read that no longer fits tries the other version once, and a write never", async () => {
   for (const version of [1, 2]) {
     await registry.publish(apiKey, recipe("moved", `/v${version}`, { version }));
@@ -118,6 +208,76 @@ test("doctor passes under a policy that forbids its test recipe", async () => {
   const { gate, tab, ...others } = await checksOf();
   assert.deepEqual([gate, tab], ["skipped", "skipped"]);
   assert.deepEqual([...new Set(Object.values(others))], ["ok"]);
+});
+
+test("under that policy nobody is told to mend or teach", async () => {
+  const { error } = await agent.run("test/moved", { value: "a" });
+  assert.match(error.message, /acme forbids mending/);
+  assert.doesNotMatch(error.message, /wield repair/);
+  assert.doesNotMatch((await agent.call("find_recipe", { query: "zzz" })).hint, /teach/);
+});
+
+test("doctor counts each id once, and fails for a revoked API key", async (t) => {
+  const { wield } = await withStandIn(t);
+  const key = (await registry.operator("fingerprint")).fingerprint;
+  await registry.import(wield.read("cache/local/recipes/gitea/search-issues/1.json"));
+  const rights = ["--org", "acme", "--scope", "registry:read"];
+  const made = await registry.operator("api-key", "create", "leaver", ...rights);
+  const check = async (name) => (await wield.json("doctor")).checks.find((it) => it.name === name);
+  assertOk(await addSource(wield, registry.url, { key, apiKey: made.secret }));
+  const counted = (await check("recipes")).detail;
+  assert.equal((await check("source")).state, "ok");
+
+  const keys = Object.values(await registry.operator("api-key", "list")).find(Array.isArray);
+  await registry.operator("api-key", "revoke", keys.find(({ name }) => name === "leaver").id);
+  await wield.json("source", "sync");
+  const { state, detail } = await check("source");
+  assert.equal(state, "failed");
+  assert.match(detail, /API key.*--api-key/);
+
+  const served = [await registry.get("/v1/index"), await registry.get("/v1/index", apiKey)];
+  const indexes = [wield.read("cache/local/index.json"), ...served.map(({ body }) => body)];
+  const ids = new Set(indexes.flatMap((text) => JSON.parse(text).recipes.map(({ id }) => id)));
+  assert.equal(counted, `${ids.size} signed, 0 unsigned`);
+});
+
+test("a built-in recipe that a source has revoked does not run", async (t) => {
+  const { wield, jobs } = await withStandIn(t);
+  const [id, scripted] = ["gitea/search-issues", await ScriptedRegistry.start(wield)];
+  await wield.bind("gitea", site.url);
+  const text = wield.read(`cache/local/recipes/${id}/1.json`);
+  const run = () => wield.json("run", id, "query=a");
+  const isFound = async () => (await wield.json("find", id)).matches.some((it) => it.id === id);
+  assertOk(await addSource(wield, scripted.url, { name: "open", key: scripted.fingerprint }));
+  assert.equal(await isFound(), true);
+
+  scripted.fields.public_index = { revoked_built_in: [sha256(text)] };
+  await sync(wield);
+  assertError(await run(), "recipe_not_found", /revoked by the source open.*No source has another/);
+  assert.deepEqual([await isFound(), (await wield.json("find", id)).warnings], [false, undefined]);
+  scripted.list({ ...JSON.parse(text), version: 2 });
+  await sync(wield);
+  assertError(await run(), "recipe_not_found", /wield source prefer open gitea\/search-issues/);
+  assert.deepEqual(jobs, []);
+  assertOk(await wield.json("source", "prefer", "open", id));
+  assert.equal((await run()).version, 2);
+});
+
+test("an index's unknown effect or pacing reads as the safest, and `own` as nothing", async (t) => {
+  const { wield, jobs } = await withStandIn(t);
+  const scripted = await ScriptedRegistry.start(wield);
+  const later = { effect: "erase", pacing: "gentle", own: true };
+  const lastGood = recipe("later", "/");
+  scripted.list(recipe("later", "/", { version: 2 }), { ...later, degraded: true, lastGood });
+  assertOk(await addSource(wield, scripted.url, { key: scripted.fingerprint }));
+  assert.equal((await wield.json("run", "test/later")).version, 2);
+  assert.equal(jobs.at(-1).pacing, "strict");
+  const [match] = (await wield.json("find", "later")).matches;
+  assert.deepEqual([match.id, match.own], ["test/later", undefined]);
+
+  scripted.fields.policy = { organisation: "rival" };
+  const joined = await addSource(wield, scripted.url, { apiKey: "wield_a" });
+  assertError(joined, "recipe_unsigned", /policy is refused: it is another organisation's/);
 });
 
 test("a degraded read runs its last good version, and says so", async () => {

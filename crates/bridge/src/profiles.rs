@@ -9,6 +9,7 @@ use tokio::time::timeout;
 use wield_home::{Home, Pin};
 use wield_recipe::format::Effect;
 use wield_recipe::{ErrorCode, Failure};
+use wield_trust::Binding;
 
 use crate::connection::{Connection, OpenError};
 use crate::{Job, PROTOCOL, socket};
@@ -41,7 +42,13 @@ pub(crate) struct Profiles {
 impl Choice {
     pub fn for_job(home: &Home, job: &Job, effect: Effect) -> Result<Self, Failure> {
         let site = job.recipe.split('/').next().unwrap_or_default();
-        Ok(match (home.pin_of(site, job.instance.as_deref())?, effect) {
+        let name = job.instance.as_deref();
+        // The person may have pinned an instance before its name came to need its source.
+        let pin = match home.pin_of(site, name)? {
+            Some(pin) if pin.name.is_some() => Some(pin),
+            _ => home.pin_of(site, name.map(Binding::plain_name))?,
+        };
+        Ok(match (pin, effect) {
             (Some(pin), _) => Self::Pinned(pin),
             (None, Effect::Read) => Self::Any,
             (None, Effect::Write) => Self::Only { site: site.to_owned() },

@@ -26,7 +26,8 @@ use wield_trust::{IndexEntry, Signed, SigningKey};
 
 pub use cache::{install_built_in, is_built_in_installed, relist};
 pub use search::{Found, Search};
-pub use sources::{Binding, CachedSource, Clash, PassedOver, Policies, Provenance};
+pub use sources::{CachedSource, Clash, PassedOver, Policies, Provenance};
+pub use wield_trust::Binding;
 
 use crate::cache::Cache;
 use crate::folder::Folder;
@@ -119,12 +120,20 @@ impl Catalog {
         id: &str,
         version: Option<u32>,
     ) -> Result<Option<LoadedRecipe>, Failure> {
-        self.sources.problem.clone().map_or(Ok(()), Err)?;
+        self.check_sources()?;
         let held = id.parse().ok().and_then(|id| Some((self.holding_source(&id)?.clone(), id)));
         match held {
             Some((holder, id)) => self.sources.load(&holder, &id, version),
-            None => self.cache.load(id),
+            None => {
+                let revoked = self.cache.entry(id).and_then(|it| self.sources.revocation_of(it));
+                revoked.map_or_else(|| self.cache.load(id), Err)
+            }
         }
+    }
+
+    /// Fails if the list of sources or of holders cannot be read.
+    pub fn check_sources(&self) -> Result<(), Failure> {
+        self.sources.problem.clone().map_or(Ok(()), |(_, failure)| Err(failure))
     }
 
     /// `None` if the id is this install's: an own recipe's, or a built-in one's.
@@ -178,6 +187,7 @@ impl Catalog {
         let taken: HashSet<&RecipeId> = unsigned.iter().map(|entry| &entry.id).collect();
         let runs = |id: &RecipeId, by| !taken.contains(id) && self.holding_source(id) == by;
         let local = self.signed().iter().filter(|entry| runs(&entry.id, None));
+        let local = local.filter(|entry| self.sources.revocation_of(entry).is_none());
         let mut search = Search::new(unsigned.iter().chain(local));
         for cached in &self.sources.all {
             for shelf in &cached.shelves {
@@ -195,8 +205,13 @@ impl Catalog {
     /// Of every recipe, signed or not. An id may come more than once.
     pub fn ids(&self) -> impl Iterator<Item = &RecipeId> {
         let unsigned = self.unsigned().map(|one| &one.recipe.id);
+        unsigned.chain(self.signed_ids())
+    }
+
+    /// Of this install's and of the sources'. An id may come more than once.
+    pub fn signed_ids(&self) -> impl Iterator<Item = &RecipeId> {
         let offered = self.sources.offers().map(|(_, entry)| &entry.id);
-        unsigned.chain(self.signed().iter().map(|entry| &entry.id)).chain(offered)
+        self.signed().iter().map(|entry| &entry.id).chain(offered)
     }
 
     /// That of the site's strictest recipe.
@@ -231,12 +246,15 @@ impl Catalog {
         self.folder.iter().flat_map(Folder::recipes)
     }
 
-    /// A bad index, and each own or unsigned file that cannot be used.
+    /// A bad list of sources or holders, a bad index, and each own or unsigned file that cannot be used.
     pub fn problems(&self) -> Vec<FileProblem> {
         let unsigned = self.folder.iter().flat_map(Folder::problems);
-        self.cache
-            .index_problem()
-            .into_iter()
+        let lists = self.sources.problem.iter().map(|(file, failure)| FileProblem {
+            file: file.display().to_string(),
+            message: failure.message.clone(),
+        });
+        lists
+            .chain(self.cache.index_problem())
             .chain(self.cache.own_problems())
             .chain(unsigned)
             .collect()

@@ -62,24 +62,14 @@ impl Anchor {
         let Some(scope) = self.organisation_scope() else { return Ok(None) };
         let verified = Keyring::of(&keys.keys, &scope).verify(signed, Context::Policy, &scope)?;
         let policy: Policy = read_document(verified.body())?;
+        if policy.organisation != self.organisation {
+            return Err(Distrust::OtherOrganisation);
+        }
         not_older(policy.sequence, self.least.policy).map(|()| Some(policy))
     }
 
-    /// `scope` is the public one, or the organisation's.
-    pub fn verify_index(
-        &self,
-        authority: &Authority,
-        scope: &Scope,
-        signed: &Signed,
-    ) -> Result<Index, Distrust> {
-        let mut index: Index = self.verify_index_as(authority, scope, signed)?;
-        // Only this computer's own index can say that the person confirmed a recipe.
-        index.recipes.iter_mut().for_each(|entry| entry.own = false);
-        Ok(index)
-    }
-
-    /// For a reader that keeps only some members of each entry.
-    pub fn verify_index_as<Entry: DeserializeOwned>(
+    /// `scope` is the public one, or the organisation's. `Entry` is what the reader keeps of each.
+    pub fn verify_index<Entry: DeserializeOwned>(
         &self,
         authority: &Authority,
         scope: &Scope,

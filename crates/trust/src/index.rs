@@ -1,5 +1,6 @@
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use wield_recipe::format::{Effect, Pacing};
 use wield_recipe::{Recipe, RecipeId};
 
@@ -33,11 +34,12 @@ pub struct IndexEntry {
     pub task: String,
     pub description: String,
     pub keywords: Vec<String>,
+    #[serde(deserialize_with = "effect_or_write")]
     pub effect: Effect,
     pub requires_login: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "pacing_or_strict")]
     pub pacing: Pacing,
-    /// The person has confirmed it on this computer.
+    /// The person has confirmed it on this computer. It counts only in the install's own index.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub own: bool,
     /// This version failed the registry's last check.
@@ -52,6 +54,16 @@ pub struct IndexEntry {
 pub struct PinnedVersion {
     pub version: u32,
     pub sha256: String,
+}
+
+/// A value of a later version must not make the whole index unreadable, so it reads as the safest.
+pub fn effect_or_write<'de, D: Deserializer<'de>>(from: D) -> Result<Effect, D::Error> {
+    Ok(Effect::deserialize(Value::deserialize(from)?).unwrap_or(Effect::Write))
+}
+
+/// As [`effect_or_write`].
+pub fn pacing_or_strict<'de, D: Deserializer<'de>>(from: D) -> Result<Pacing, D::Error> {
+    Ok(Pacing::deserialize(Value::deserialize(from)?).unwrap_or(Pacing::Strict))
 }
 
 impl Index {
@@ -82,12 +94,6 @@ impl IndexEntry {
             degraded: false,
             last_good: None,
         }
-    }
-
-    /// The current version, and then the last good one.
-    pub fn pins(&self) -> impl Iterator<Item = PinnedVersion> {
-        let current = PinnedVersion { version: self.version, sha256: self.sha256.clone() };
-        [current].into_iter().chain(self.last_good.clone())
     }
 
     /// That `recipe` is the current version.

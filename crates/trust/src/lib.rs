@@ -6,6 +6,7 @@
 //! This crate does no I/O.
 
 mod anchor;
+mod binding;
 mod index;
 mod key_list;
 mod keys;
@@ -17,7 +18,8 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 pub use anchor::{Anchor, Authority, Sequences};
-pub use index::{Index, IndexEntry, PinnedVersion};
+pub use binding::Binding;
+pub use index::{Index, IndexEntry, PinnedVersion, effect_or_write, pacing_or_strict};
 pub use key_list::KeyList;
 pub use keys::{Keyring, PublicKey, SigningKey, TrustedKey, Verified};
 pub use policy::{Forbidden, Policy, Rules};
@@ -35,6 +37,8 @@ pub enum Distrust {
     WrongContext { found: Context, wanted: Context },
     #[error("it is signed for the scope `{0}`, which is not accepted here")]
     WrongScope(Scope),
+    #[error("it is another organisation's")]
+    OtherOrganisation,
     #[error("it was changed after it was signed")]
     Changed,
     #[error("it is not the recipe that the signed index lists under this id")]

@@ -121,6 +121,12 @@ fn each_key_signs_only_its_own_part() {
 }
 
 #[test]
+fn a_policy_names_the_organisation_that_it_is_signed_for() {
+    let theirs = check_policy(WORKING, org("acme"), &policy(10, "rival"));
+    assert_eq!(theirs, Err(Distrust::OtherOrganisation));
+}
+
+#[test]
 fn a_rule_that_is_not_known_is_not_skipped() {
     let mut later = serde_json::to_value(policy(10, "acme")).unwrap();
     later["forbid"]["downloads"] = true.into();
@@ -129,13 +135,7 @@ fn a_rule_that_is_not_known_is_not_skipped() {
 }
 
 #[test]
-fn a_registry_s_index_expires_and_confirms_nothing_for_the_person() {
+fn a_registry_s_index_expires() {
     let endless = check_index(WORKING, Scope::Public, &Index::new(10, Vec::new()));
     assert!(endless.unwrap_err().to_string().contains("expiry"));
-    let mut claiming = serde_json::to_value(index(10)).unwrap();
-    claiming["recipes"] = serde_json::json!([{
-        "id": "a/b", "version": 1, "sha256": "", "site_name": "", "task": "", "description": "",
-        "keywords": [], "effect": "read", "requires_login": false, "own": true,
-    }]);
-    assert!(!check_index(WORKING, Scope::Public, &claiming).unwrap().recipes[0].own);
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use wield_home::files::Stamp;
 use wield_home::{Home, Source, read_signed, signed_stamp};
 use wield_recipe::{Failure, Instance};
-use wield_trust::{Scope, Signed};
+use wield_trust::{Binding, Scope, Signed};
 
 use super::native::DocumentName;
 
@@ -13,14 +13,14 @@ use super::native::DocumentName;
 #[derive(Default)]
 pub(super) struct Watch {
     stamps: Vec<[Stamp; 2]>,
-    /// The policies' bindings, in the order of their sources.
-    instances: Vec<Instance>,
+    /// What each source's policy binds.
+    policies: Vec<(String, Vec<Instance>)>,
 }
 
 /// The home as one run finds it.
 pub(super) struct Snapshot {
     pub trust_sha256: String,
-    /// The person's own, and then those of the policies that nothing earlier has replaced.
+    /// The person's own, and those of the policies.
     pub instances: Vec<Instance>,
 }
 
@@ -41,12 +41,9 @@ impl Watch {
             }
             (trust, trust_sha256) = (latest, sha256);
         }
-        let mut instances = trust.instances;
-        for offered in &self.instances {
-            if !instances.iter().any(|it| it.site == offered.site && it.name == offered.name) {
-                instances.push(offered.clone());
-            }
-        }
+        let policies = self.policies.iter().map(|(source, bound)| (source.as_str(), &**bound));
+        let bindings = Binding::merge(&trust.instances, policies);
+        let instances = bindings.into_iter().map(|binding| binding.instance).collect();
         Ok(Snapshot { trust_sha256, instances })
     }
 
@@ -59,11 +56,12 @@ impl Watch {
             return false;
         }
         let joined = sources.iter().filter(|source| source.anchor.organisation.is_some());
-        let bindings = |source| {
+        let bindings = |source: &Source| {
             let policy = read_signed(&home.source_files(source).policy());
-            serde_json::from_str::<Bindings>(&policy.body).unwrap_or_default().instances
+            let Bindings { instances } = serde_json::from_str(&policy.body).unwrap_or_default();
+            (source.name.clone(), instances)
         };
-        *self = Self { stamps, instances: joined.flat_map(bindings).collect() };
+        *self = Self { stamps, policies: joined.map(bindings).collect() };
         true
     }
 }

@@ -77,7 +77,7 @@ impl CachedSource {
         self.problem().map_or(Ok(()), Err)?;
         for listing in self.listings() {
             for entry in &listing.entries {
-                for pin in [entry.current()].into_iter().chain(entry.last_good()) {
+                for pin in entry.pins() {
                     self.read_recipe(listing, &entry.id, &pin)?;
                 }
             }

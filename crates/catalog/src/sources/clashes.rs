@@ -31,6 +31,10 @@ pub struct PassedOver {
 }
 
 impl Clash {
+    pub fn passes_over_private(&self) -> bool {
+        self.passed_over.iter().any(|it| matches!(it.holder.scope, Scope::Organisation(_)))
+    }
+
     pub fn involves(&self, source: &str) -> bool {
         self.holder == source || self.passed_over.iter().any(|it| it.holder.source == source)
     }
@@ -39,14 +43,14 @@ impl Clash {
 impl Catalog {
     /// Sorted by id.
     pub fn clashes(&self) -> Vec<Clash> {
-        let offered = self.sources.offers().map(|(_, entry)| &entry.id);
-        let ids: BTreeSet<_> = offered.chain(self.signed().iter().map(|it| &it.id)).collect();
+        let ids: BTreeSet<_> = self.signed_ids().collect();
         ids.into_iter().filter_map(|id| self.clash_of(id)).collect()
     }
 
     /// The same bytes twice are no clash.
     pub fn clash_of(&self, id: &RecipeId) -> Option<Clash> {
         let (local, built_in) = (self.cache.entry(id.as_str()), Holder::built_in());
+        let local = local.filter(|entry| self.sources.revocation_of(entry).is_none());
         let is_own = local.is_some_and(|entry| entry.own);
         let holder = self.holding_source(id).unwrap_or(&built_in);
         let remote = self.sources.offers_of(id).map(|(by, it)| (by, it.version, &*it.sha256));

@@ -25,6 +25,8 @@ pub(crate) struct Listing {
     pub expires: Option<Timestamp>,
     /// Sorted by id, each id once.
     pub entries: Vec<Listed>,
+    /// Hashes.
+    pub revoked_built_in: HashSet<String>,
     strict_sites: HashSet<String>,
     scope: Scope,
     keyring: Keyring,
@@ -35,8 +37,9 @@ pub(crate) struct Listed {
     pub id: RecipeId,
     pub version: u32,
     pub sha256: Box<str>,
+    #[serde(deserialize_with = "wield_trust::effect_or_write")]
     effect: Effect,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "wield_trust::pacing_or_strict")]
     pacing: Pacing,
     #[serde(default)]
     pub degraded: bool,
@@ -79,7 +82,7 @@ impl Listing {
     ) -> Result<Self, Refused> {
         let what = if *scope == Scope::Public { "its index" } else { "its organisation's index" };
         let index: Index<Listed> =
-            anchor.verify_index_as(authority, scope, signed).map_err(Refused::of(what))?;
+            anchor.verify_index(authority, scope, signed).map_err(Refused::of(what))?;
         let mut entries = index.recipes;
         entries.sort_by(|a, b| a.id.cmp(&b.id));
         entries.dedup_by(|a, b| a.id == b.id);
@@ -90,6 +93,7 @@ impl Listing {
             expires: index.expires,
             strict_sites: strict.map(|entry| entry.id.site().to_owned()).collect(),
             entries,
+            revoked_built_in: index.revoked_built_in.into_iter().collect(),
             scope: scope.clone(),
             keyring: authority.keyring(scope),
         })
@@ -119,13 +123,10 @@ impl Listing {
 }
 
 impl Listed {
-    pub fn current(&self) -> PinnedVersion {
-        PinnedVersion { version: self.version, sha256: self.sha256.to_string() }
-    }
-
-    /// A write has none, whatever the index says.
-    pub fn last_good(&self) -> Option<PinnedVersion> {
-        let pin = self.last_good.as_deref().filter(|pin| pin.version != self.version);
-        pin.filter(|_| self.effect == Effect::Read).cloned()
+    /// The current version, and then the last good one. A write has none, whatever the index says.
+    pub fn pins(&self) -> impl Iterator<Item = PinnedVersion> {
+        let current = PinnedVersion { version: self.version, sha256: self.sha256.to_string() };
+        let last_good = self.last_good.as_deref().filter(|pin| pin.version != self.version);
+        [current].into_iter().chain(last_good.filter(|_| self.effect == Effect::Read).cloned())
     }
 }

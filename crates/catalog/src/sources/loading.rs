@@ -47,7 +47,7 @@ impl Sources {
         let Some((cached, shelf)) = self.shelf(holder) else { return Ok(None) };
         let listing = shelf.listing.as_ref().map_err(|why| refusal(&holder.source, why))?;
         let Some(entry) = listing.get(id) else { return Ok(None) };
-        let mut pins: Vec<_> = [entry.current()].into_iter().chain(entry.last_good()).collect();
+        let mut pins: Vec<_> = entry.pins().collect();
         let place = match version {
             Some(version) => pins.iter().position(|pin| pin.version == version),
             None => Some(if entry.degraded { pins.len() - 1 } else { 0 }),

@@ -5,8 +5,10 @@ mod clashes;
 pub(crate) mod documents;
 mod loading;
 mod policies;
+mod revoked;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use wield_home::files::Stamp;
 use wield_home::{Holder, Holders, Home, Source};
@@ -15,7 +17,7 @@ use wield_recipe::{Failure, RecipeId};
 pub use cached::CachedSource;
 pub use clashes::{Clash, PassedOver};
 pub use loading::Provenance;
-pub use policies::{Binding, Policies};
+pub use policies::Policies;
 
 use cached::Shelf;
 use documents::Listed;
@@ -28,8 +30,8 @@ pub(crate) struct Sources {
     pub all: Vec<CachedSource>,
     pub holders: Holders,
     pub policies: Policies,
-    /// One of those two files cannot be read.
-    pub problem: Option<Failure>,
+    /// One of those two files that cannot be read.
+    pub problem: Option<(PathBuf, Failure)>,
     parsed: Parsed,
 }
 
@@ -57,9 +59,15 @@ impl Sources {
                 break;
             }
             (self.stamps, has_changed) = (stamps, true);
-            self.problem = self.home.sources().and_then(|sources| self.take_in(sources)).err();
-            if let Some(problem) = &self.problem {
-                (self.all, self.policies) = (Vec::new(), Policies::unknown(problem.clone()));
+            self.policies = Policies::default();
+            self.problem = match self.home.sources() {
+                Ok(sources) => self.take_in(sources).err().map(|it| (self.home.holders_file(), it)),
+                Err(failure) => Some((self.home.sources_file(), failure)),
+            };
+            if let Some((_, failure)) = &mut self.problem {
+                failure.message.insert_str(0, "No recipe runs. ");
+                self.policies.stop_all(failure.clone());
+                self.all.clear();
             }
         }
         has_changed

@@ -2,12 +2,12 @@
 //!
 //! The extension enforces this by itself. Here a refusal comes before a browser is needed.
 
-use serde::Serialize;
 use url::{Host, Url};
 use wield_home::{Home, Source};
-use wield_recipe::format::Effect;
-use wield_recipe::{ErrorCode, Failure, Instance, Origin, Recipe};
-use wield_trust::{Authority, Policy};
+use wield_recipe::format::{Effect, Site};
+use wield_recipe::text::shorten;
+use wield_recipe::{ErrorCode, Failure, Instance, Origin, Recipe, Target};
+use wield_trust::{Authority, Binding, Policy};
 
 use super::cached::refusal;
 use super::documents::{self, Refused};
@@ -18,17 +18,6 @@ pub struct Policies {
     in_force: Vec<(String, Policy)>,
     /// While a policy is not known, no recipe runs. Else deleting a file would lift its rules.
     problem: Option<Failure>,
-}
-
-/// An instance, and the source whose policy binds it.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Binding {
-    #[serde(flatten)]
-    pub instance: Instance,
-    /// `None` for the person's own.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
 }
 
 impl Policies {
@@ -42,8 +31,8 @@ impl Policies {
         Ok(policies)
     }
 
-    pub(crate) fn unknown(problem: Failure) -> Self {
-        Self { in_force: Vec::new(), problem: Some(problem) }
+    pub(crate) fn stop_all(&mut self, problem: Failure) {
+        self.problem = Some(problem);
     }
 
     pub(crate) fn add(&mut self, source: &Source, authority: &Result<Authority, Refused>) {
@@ -63,21 +52,40 @@ impl Policies {
         }
     }
 
-    /// The person's `own`, and then each of a policy whose site and name are still free.
+    /// The person's `own`, and those of the policies.
     pub fn bindings(&self, own: Vec<Instance>) -> Vec<Binding> {
-        let mut all: Vec<Binding> =
-            own.into_iter().map(|instance| Binding { instance, source: None }).collect();
-        for (source, policy) in &self.in_force {
-            for new in &policy.instances {
-                if !all
-                    .iter()
-                    .any(|it| it.instance.site == new.site && it.instance.name == new.name)
-                {
-                    all.push(Binding { instance: new.clone(), source: Some(source.clone()) });
+        let policies = self.in_force.iter();
+        Binding::merge(&own, policies.map(|(source, it)| (source.as_str(), &*it.instances)))
+    }
+
+    /// Where a run goes. If that is not clear, the failure says whose each instance is.
+    pub fn target(
+        &self,
+        site: &Site,
+        wanted: Option<&str>,
+        own: Vec<Instance>,
+    ) -> Result<Target, Failure> {
+        let mut bindings = self.bindings(own);
+        bindings.retain(|it| site.instance && it.instance.site == site.id);
+        let bound: Vec<Instance> = bindings.iter().map(|it| it.instance.clone()).collect();
+        Target::resolve(site, wanted, &bound).map_err(|mut failure| {
+            for (source, Policy { organisation, .. }) in &self.in_force {
+                let theirs = bindings.iter().filter(|it| it.source.as_ref() == Some(source));
+                let theirs: Vec<String> = theirs
+                    .map(|it| format!("{} to {}", it.instance.name, it.instance.url))
+                    .collect();
+                if let (Some(organisation), false) = (organisation, theirs.is_empty()) {
+                    let theirs = shorten(&theirs.join(", "), 300);
+                    failure.message += &format!(" The organisation {organisation} binds {theirs}.");
                 }
             }
-        }
-        all
+            failure
+        })
+    }
+
+    /// The first organisation that does. No draft can be tried then, so nothing taught or mended.
+    pub fn forbidder_of_unsigned(&self) -> Option<&str> {
+        self.in_force.iter().find(|(_, it)| it.forbid.unsigned)?.1.organisation.as_deref()
     }
 
     pub fn instances(&self, own: Vec<Instance>) -> Vec<Instance> {
@@ -92,6 +100,16 @@ impl Policies {
         is_unsigned: bool,
     ) -> Result<(), Failure> {
         self.problem.clone().map_or(Ok(()), Err)?;
+        self.check_rules(recipe, origins, is_unsigned)
+    }
+
+    /// Of the policies that are known.
+    pub fn check_rules(
+        &self,
+        recipe: &Recipe,
+        origins: &[Origin],
+        is_unsigned: bool,
+    ) -> Result<(), Failure> {
         for (_, Policy { organisation, forbid, .. }) in &self.in_force {
             let site = forbid.sites.iter().find(|entry| covers(entry, recipe, origins));
             let (code, what) = match site {

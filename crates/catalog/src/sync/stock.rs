@@ -42,7 +42,7 @@ impl<'a> Stock<'a> {
         let (mut carried_over, mut new) = (Vec::new(), Vec::new());
         for listing in &edition.listings {
             for entry in &listing.entries {
-                for pin in [entry.current()].into_iter().chain(entry.last_good()) {
+                for pin in entry.pins() {
                     let wanted = Wanted { listing, id: &entry.id, pin };
                     match old.map(|old| wanted.path_in(old)).filter(|path| wanted.is_at(path)) {
                         Some(path) => carried_over.push((wanted, path)),

@@ -28,7 +28,6 @@ pub fn show(id: &str) -> Result<Report, Failure> {
 
     let mut remarks = Vec::new();
     if let Some(provenance) = &loaded.provenance {
-        json["scope"] = json!(provenance.scope);
         if provenance.is_degraded {
             let current = provenance.current_version;
             remarks.push(format!("Health     version {current} fails the registry's checks"));

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
 use wield_bridge::{Client, Job};
-use wield_catalog::{Binding, Catalog, FileProblem, LoadedRecipe};
+use wield_catalog::{Binding, Catalog, Clash, FileProblem, LoadedRecipe};
 use wield_home::files::Stamp;
 use wield_home::{Home, env};
 use wield_recipe::format::Effect;
@@ -25,6 +25,9 @@ pub const MOST_MATCHES: usize = 50;
 const NO_MATCH: &str = "No recipe fits. Try the site's name with a word or two for the task. \
     If there is none, the person can show the task once: call teach, or run `wield record URL`. \
     Or ask for a recipe: call request_site, or run `wield site request URL TASK`.";
+/// Under a policy that forbids drafts.
+const NO_MATCH_OR_TEACHING: &str = "No recipe fits. Try the site's name with a word or two for the \
+    task. Or ask for a recipe: call request_site, or run `wield site request URL TASK`.";
 
 pub struct Service {
     pub home: Home,
@@ -69,6 +72,7 @@ impl Service {
     pub fn find(&self, query: &str, limit: usize, agent: &str) -> Result<Matches, Failure> {
         let instances = self.instances()?;
         let mut catalog = self.catalog();
+        catalog.check_sources()?;
         let found = catalog.find(query, limit.clamp(1, MOST_MATCHES));
         let mut warnings = warnings_of(&catalog.problems());
         warnings.extend(catalog.sources().iter().filter_map(|one| Some(one.problem()?.message)));
@@ -81,6 +85,7 @@ impl Service {
                     continue;
                 }
             };
+            warnings.extend(passed_over_warning(&catalog, &loaded));
             let mut described = describe(&loaded, &instances);
             let target = Target::resolve(&loaded.recipe.site, None, &instances).ok();
             match (run::permit(&catalog, &loaded, target.as_ref()), target) {
@@ -96,7 +101,8 @@ impl Service {
         }
         let mut json = json!({"ok": true, "matches": matches});
         if matches.is_empty() {
-            json["hint"] = NO_MATCH.into();
+            let may_teach = catalog.policies().forbidder_of_unsigned().is_none();
+            json["hint"] = if may_teach { NO_MATCH } else { NO_MATCH_OR_TEACHING }.into();
         }
         add_warnings(&mut json, warnings);
         Ok(Matches { json, worth_warming })
@@ -148,11 +154,20 @@ pub fn describe(loaded: &LoadedRecipe, instances: &[Instance]) -> Value {
     }
     if let Some(provenance) = &loaded.provenance {
         json["source"] = provenance.source.as_str().into();
+        json["scope"] = json!(provenance.scope);
         if provenance.is_degraded {
             json["degraded"] = true.into();
         }
     }
     json
+}
+
+/// If colleagues may run their organisation's recipe under this id, and the person does not.
+fn passed_over_warning(catalog: &Catalog, loaded: &LoadedRecipe) -> Option<String> {
+    if loaded.is_own || loaded.unsigned_file.is_some() {
+        return None;
+    }
+    catalog.clash_of(&loaded.recipe.id).filter(Clash::passes_over_private).map(|it| it.message)
 }
 
 /// A folder of stray JSON files must not flood an agent.

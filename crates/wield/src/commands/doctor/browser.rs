@@ -52,7 +52,7 @@ pub fn connection(service: &Service, connected: &[BrowserStatus]) -> Finding {
 pub fn hindrance(service: &Service) -> Option<&'static str> {
     let (recipe, origin) =
         (Recipe::parse(shop::SEARCH_PRODUCTS).ok()?, "http://127.0.0.1".parse().ok()?);
-    let is_refused = service.catalog().policies().check(&recipe, &[origin], true).is_err();
+    let is_refused = service.catalog().policies().check_rules(&recipe, &[origin], true).is_err();
     is_refused.then_some("your organisation's policy does not let the test recipe run")
 }
 

@@ -1,5 +1,6 @@
 //! The checks that need no browser.
 
+use std::collections::HashSet;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -14,6 +15,9 @@ use crate::mcp::client::McpClient;
 use crate::service::sources::expiry_warning;
 use crate::service::{Service, warnings_of};
 use crate::{install, mcp};
+
+/// How a sync's error starts when waiting will not mend it.
+const KEY_REFUSED: &str = "The registry does not accept the API key";
 
 pub fn home(service: &Service) -> Finding {
     service.home.log(LogKind::Site).check_writable().map_err(|failure| failure.message)?;
@@ -38,10 +42,12 @@ pub fn sources(service: &Service) -> Vec<Finding> {
         let name = &cached.source.name;
         cached.verify().map_err(|failure| failure.message)?;
         let failed = service.home.sync_state(name).error;
+        let is_locked_out = failed.as_ref().is_some_and(|error| error.starts_with(KEY_REFUSED));
         let failed =
             failed.map(|error| format!(" Its last sync failed: {error}")).unwrap_or_default();
         match cached.expired() {
             Some(since) => Err(expiry_warning(name, since) + &failed),
+            None if is_locked_out => Err(format!("{name} gets nothing new.{failed}")),
             None => Ok(format!("{name}: the cache is whole and has not expired.{failed}")),
         }
     };
@@ -51,7 +57,7 @@ pub fn sources(service: &Service) -> Vec<Finding> {
 pub fn recipes(service: &Service) -> Finding {
     let catalog = service.catalog();
     let unsigned: Vec<&str> = catalog.unsigned().map(|loaded| loaded.recipe.id.as_str()).collect();
-    let signed = catalog.ids().count() - unsigned.len();
+    let signed = catalog.signed_ids().collect::<HashSet<_>>().len();
     let counts = format!("{signed} signed, {} unsigned", unsigned.len());
     match warnings_of(&catalog.problems()).as_slice() {
         [] if unsigned.is_empty() => Ok(counts),

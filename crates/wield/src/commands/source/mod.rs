@@ -55,7 +55,7 @@ pub enum SourceCommand {
 pub fn source(command: SourceCommand) -> Result<Report, Failure> {
     match command {
         SourceCommand::Add(args) => add::add(&Service::open()?, args),
-        SourceCommand::List => Ok(list(&Service::open()?)),
+        SourceCommand::List => list(&Service::open()?),
         SourceCommand::Remove { name } => remove(&Service::open()?, &name),
         SourceCommand::Sync { name: Some(name), if_due: true } => sync_if_due(&name),
         SourceCommand::Sync { name, .. } => sync(&Service::open()?, name),
@@ -91,15 +91,16 @@ fn staleness(source: &Value) -> Option<String> {
     })
 }
 
-fn list(service: &Service) -> Report {
+fn list(service: &Service) -> Result<Report, Failure> {
     let catalog = service.catalog();
+    catalog.check_sources()?;
     let all: Vec<Value> =
         catalog.sources().iter().map(|one| sources::describe(&service.home, one)).collect();
     let clashes = catalog.clashes();
     let mut shown: String = all.iter().map(summary::block).collect();
     shown += &summary::clashes(&clashes, usize::MAX);
     let shown = if all.is_empty() { NONE_YET.to_owned() } else { shown };
-    Report::new(json!({"ok": true, "sources": all, "clashes": clashes}), shown)
+    Ok(Report::new(json!({"ok": true, "sources": all, "clashes": clashes}), shown))
 }
 
 /// It sets nothing up, so that it changes no file of a home that has nothing new.
