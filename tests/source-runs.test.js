@@ -91,7 +91,7 @@ test("a second party's binding takes over no run", async (t) => {
   assertError(await run(), "invalid_params", listed);
   assertOutput(await run("intranet"), { value: "ours" });
 
-  await bind("other", "intranet", "intranet@acme");
+  await bind("other", "intranet");
   assertError(await run("intranet"), "site_not_added", /intranet@acme, intranet@second/);
   assertOutput(await run("intranet@acme"), { value: "ours" });
   assert.deepEqual(theirs.requests, []);
