@@ -27,11 +27,9 @@ pub fn show(id: &str) -> Result<Report, Failure> {
     json["example_params"] = recipe.example_params();
 
     let mut remarks = Vec::new();
-    if let Some(provenance) = &loaded.provenance {
-        if provenance.is_degraded {
-            let current = provenance.current_version;
-            remarks.push(format!("Health     version {current} fails the registry's checks"));
-        }
+    if let Some(provenance) = loaded.provenance.as_ref().filter(|it| it.is_degraded) {
+        let current = provenance.current_version;
+        remarks.push(format!("Health     version {current} fails the registry's checks"));
     }
     if let Some(refusal) = service.refusal_of(&loaded)? {
         remarks.push(format!("Refused    {}", refusal.message));
