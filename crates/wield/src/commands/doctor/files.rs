@@ -16,7 +16,7 @@ use crate::service::sources::expiry_warning;
 use crate::service::{Service, warnings_of};
 use crate::{install, mcp};
 
-/// How a sync's error starts when waiting will not mend it.
+/// What a sync's error says when waiting will not mend it.
 const KEY_REFUSED: &str = "The registry does not accept the API key";
 
 pub fn home(service: &Service) -> Finding {
@@ -42,12 +42,12 @@ pub fn sources(service: &Service) -> Vec<Finding> {
         let name = &cached.source.name;
         cached.verify().map_err(|failure| failure.message)?;
         let failed = service.home.sync_state(name).error;
-        let is_locked_out = failed.as_ref().is_some_and(|error| error.starts_with(KEY_REFUSED));
+        let is_locked_out = failed.as_ref().is_some_and(|error| error.contains(KEY_REFUSED));
         let failed =
             failed.map(|error| format!(" Its last sync failed: {error}")).unwrap_or_default();
         match cached.expired() {
             Some(since) => Err(expiry_warning(name, since) + &failed),
-            None if is_locked_out => Err(format!("{name} gets nothing new.{failed}")),
+            None if is_locked_out => Err(format!("{name} needs a new API key.{failed}")),
             None => Ok(format!("{name}: the cache is whole and has not expired.{failed}")),
         }
     };
