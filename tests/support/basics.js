@@ -23,8 +23,8 @@ export function owned(child) {
   return child.once("exit", () => process.off("exit", end));
 }
 
-export function scratch() {
-  folders.push(mkdtempSync(path.join(tmpdir(), "wield-test-")));
+export function scratch(parent = tmpdir()) {
+  folders.push(mkdtempSync(path.join(parent, "wield-test-")));
   return folders.at(-1);
 }
 

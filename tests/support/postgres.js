@@ -22,7 +22,8 @@ function account() {
 
 export class Postgres {
   static #shared;
-  #folder = scratch();
+  /** TMPDIR may be closed to its account, or too long for a socket's path. */
+  #folder = scratch("/tmp");
   #options = { ...account(), cwd: this.#folder };
   #databases = 0;
 
