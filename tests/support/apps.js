@@ -32,4 +32,3 @@ export function samples() {
     .split("\n")
     .map((line) => JSON.parse(line));
 }
-
