@@ -76,12 +76,14 @@ for (const database of DATABASES) {
       const router = readFileSync(path.join(ROOT, "crates/registry/src/http/mod.rs"), "utf8");
       const routed = [...router.matchAll(/\.route\(\s*"(.*?)"/g)].map(([, route]) => route);
       assert.deepEqual(routed.sort(), Object.keys(OPENAPI.paths).sort());
-      for (const [route, { parameters: _, ...operations }] of Object.entries(OPENAPI.paths)) {
+      for (const [route, described] of Object.entries(OPENAPI.paths)) {
         const { headers } = await registry.request("PATCH", route.replaceAll(/\{\w+\}/g, "1"));
         const taken = headers.get("allow").toLowerCase().split(",");
         assert.deepEqual(
           taken.filter((it) => it !== "head").sort(),
-          Object.keys(operations).sort(),
+          Object.keys(described)
+            .filter((it) => it !== "parameters")
+            .sort(),
         );
       }
     });
