@@ -41,7 +41,8 @@ for (const database of DATABASES) {
 
     const go = (route) => tab.go(registry.url + route);
     const logIn = (route = "/review", secret = key) => tab.logIn(registry.url + route, secret);
-    const stateOf = async (id) => (await registry.get(`/v1/submissions/${id}`)).json.submission;
+    const stateOf = async (id) =>
+      (await registry.get(`/v1/submissions/${id}`, key)).json.submission;
     const postForm = (route, fields, headers) =>
       registry.request("POST", route, {
         body: new URLSearchParams(fields).toString(),
