@@ -4,8 +4,8 @@ use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 
-static EXTENSION: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../extension");
-static RECIPES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../recipes");
+static EXTENSION: Dir = include_dir!("$WIELD_EXTENSION_DIR");
+static RECIPES: Dir = include_dir!("$WIELD_RECIPES_DIR");
 
 /// The module through which the running extension knows which build it is.
 pub const BUILD_MODULE: &str = "build.js";

@@ -30,7 +30,7 @@ pub(crate) use answers::Area;
 use listing::LatestListing;
 
 const STYLE: &[u8] = include_bytes!("../../templates/style.css");
-const ICON: &[u8] = include_bytes!("../../../../extension/pages/icon-128.png");
+const ICON: &[u8] = include_bytes!("../../templates/icon.png");
 
 #[derive(Clone)]
 struct Pages {
