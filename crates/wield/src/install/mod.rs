@@ -1,7 +1,9 @@
 //! Sets the home up. Every command that needs it does so by itself.
 
+mod place;
+
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use wield_catalog::own;
 use wield_home::{Home, HomeLock, TrustFile, env, files};
@@ -9,6 +11,7 @@ use wield_recipe::{ErrorCode, Failure};
 use wield_trust::SigningKey;
 
 use crate::{embedded, teach};
+pub use place::{lasting_program, program};
 
 /// Writes what is missing or outdated. Cached recipes and extension files that were changed stay
 /// as they are, to be refused and reported.
@@ -67,15 +70,6 @@ pub fn changed_extension_files(home: &Home) -> Vec<&'static Path> {
     };
     let files = embedded::extension_files();
     files.filter(|(name, bytes)| !is_intact(name, bytes)).map(|(name, _)| name).collect()
-}
-
-/// This program, under its main name if that lies beside it.
-pub fn program() -> Result<PathBuf, Failure> {
-    let running = std::env::current_exe().map_err(|error| {
-        Failure::new(ErrorCode::SetupFailed, format!("Wield cannot find its own program: {error}."))
-    })?;
-    let main_name = running.with_file_name("wield");
-    Ok(if main_name.is_file() { main_name } else { running })
 }
 
 /// A native host's manifest can pass neither arguments nor variables, so a script does.

@@ -1,0 +1,50 @@
+//! Where this program lies, and whether it will stay there.
+
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+
+use wield_home::Home;
+use wield_recipe::{ErrorCode, Failure};
+
+/// This program, under its main name if that lies beside it.
+pub fn program() -> Result<PathBuf, Failure> {
+    let running = running()?;
+    let main_name = running.with_file_name(main_name());
+    Ok(if main_name.is_file() { main_name } else { running })
+}
+
+/// The path for an AI app's settings: one that an upgrade replaces, or else the home's own copy,
+/// which [`super::ensure`] keeps. It writes nothing.
+pub fn lasting_program(home: &Home) -> Result<PathBuf, Failure> {
+    let program = program()?;
+    let kept = || home.root().join("bin").join(main_name());
+    Ok(if is_from_cargo(&program) { program } else { on_path(&program).unwrap_or_else(kept) })
+}
+
+fn running() -> Result<PathBuf, Failure> {
+    std::env::current_exe().map_err(|error| {
+        Failure::new(ErrorCode::SetupFailed, format!("Wield cannot find its own program: {error}."))
+    })
+}
+
+fn main_name() -> String {
+    format!("wield{EXE_SUFFIX}")
+}
+
+/// `cargo install` lists what it installed beside its `bin` folder.
+fn is_from_cargo(program: &Path) -> bool {
+    let bin = program.parent().filter(|folder| folder.ends_with("bin"));
+    bin.is_some_and(|bin| bin.with_file_name(".crates.toml").is_file())
+}
+
+/// As `PATH` spells it, since a package manager's link outlives the version that it points to.
+/// What npm holds goes with its cache, or with the next version of Node.js.
+fn on_path(program: &Path) -> Option<PathBuf> {
+    let real = program.canonicalize().ok()?;
+    if real.iter().any(|part| part == "node_modules") {
+        return None;
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(main_name()))
+        .find(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == real))
+}
