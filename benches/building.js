@@ -3,7 +3,8 @@ import { once } from "node:events";
 import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { WIELD } from "../tests/support/wield.js";
-import { interleave, peakResidentMb, timed } from "./measure.js";
+import { interleave, timed } from "./measure.js";
+import { peakResidentMb } from "./processes.js";
 
 const REQUESTS = 500;
 const BYTES_EACH = 100_000;

@@ -5,7 +5,8 @@ import { gzipSync } from "node:zlib";
 import { startChain } from "../tests/support/chain.js";
 import { recipe } from "../tests/support/recipes.js";
 import { capMemory } from "../tests/support/wield.js";
-import { forgetPeak, peakResidentMb, timed } from "./measure.js";
+import { timed } from "./measure.js";
+import { forgetPeak, peakResidentMb } from "./processes.js";
 
 /**
  * How soon, and in how much memory, each kind of hostile input is refused.

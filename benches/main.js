@@ -3,7 +3,9 @@
 import os from "node:os";
 import { Wield } from "../tests/support/wield.js";
 import { building } from "./building.js";
+import { firstRun } from "./first-run.js";
 import { hostile } from "./hostile.js";
+import { largeAnswer } from "./large-answer.js";
 import { noBrowser } from "./no-browser.js";
 import { parallel } from "./parallel.js";
 import { reading } from "./reading.js";
@@ -18,6 +20,8 @@ import { warmRun } from "./warm-run.js";
 
 const benchmarks = {
   "warm-run": warmRun,
+  "first-run": firstRun,
+  "large-answer": largeAnswer,
   "no-browser": noBrowser,
   reading,
   parallel,

@@ -1,27 +1,51 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+
+/** @typedef {{ median: number, p95: number }} Summary In milliseconds. */
 
 /**
- * Takes turns, in an order that rotates, so that a change in the machine's load hits all alike.
+ * Takes turns, so that a change in the machine's load hits all alike. Each round has an order of
+ * its own, so that none always follows the same other. `WIELD_BENCH_ROUNDS` makes a short trial.
  * @param {Record<string, () => Promise<number>>} contenders Each gives the milliseconds it took.
- * @param {{ rounds: number, warmUp: number }} options
- * @returns {Promise<Record<string, { median: number, p95: number }>>}
+ * @param {{ rounds: number, warmUp: number, beforeEach?: () => Promise<void> }} options
+ * @returns {Promise<Record<string, Summary>>}
  */
-export async function interleave(contenders, { rounds, warmUp }) {
+export async function interleave(contenders, { rounds, warmUp, beforeEach }) {
+  if (process.env.WIELD_BENCH_ROUNDS) {
+    rounds = Number(process.env.WIELD_BENCH_ROUNDS);
+    assert.ok(Number.isInteger(rounds) && rounds > 0, "WIELD_BENCH_ROUNDS has to be 1 or more");
+    warmUp = Math.min(warmUp, rounds);
+  }
   const names = Object.keys(contenders);
-  /** @type {number[][]} */
-  const times = names.map(() => []);
+  /** @type {Record<string, number[]>} */
+  const times = Object.fromEntries(names.map((name) => [name, []]));
   for (let round = 0; round < warmUp + rounds; round++) {
-    for (let turn = 0; turn < names.length; turn++) {
-      const which = (round + turn) % names.length;
-      const ms = await contenders[names[which]]();
-      if (round >= warmUp) times[which].push(ms);
+    for (const name of shuffled(names, round)) {
+      await beforeEach?.();
+      const ms = await contenders[name]();
+      if (round >= warmUp) times[name].push(ms);
     }
   }
-  const summaries = times.map((each) => {
-    each.sort((a, b) => a - b);
-    return { median: each[Math.floor(rounds * 0.5)], p95: each[Math.floor(rounds * 0.95)] };
-  });
-  return Object.fromEntries(names.map((name, which) => [name, summaries[which]]));
+  return Object.fromEntries(names.map((name) => [name, summarise(times[name])]));
+}
+
+/**
+ * @param {string[]} names
+ * @param {number} seed
+ */
+function shuffled(names, seed) {
+  const lot = (name) => createHash("sha256").update(`${seed} ${name}`).digest().readUInt32BE();
+  return names.toSorted((a, b) => lot(a) - lot(b));
+}
+
+/**
+ * @param {number[]} times
+ * @returns {Summary}
+ */
+export function summarise(times) {
+  const sorted = times.toSorted((a, b) => a - b);
+  const at = (share) => sorted[Math.floor(sorted.length * share)];
+  return { median: at(0.5), p95: at(0.95) };
 }
 
 /**
@@ -35,19 +59,17 @@ export async function timed(work) {
   return [performance.now() - start, result];
 }
 
-/**
- * The most that a process has ever had resident, in MB. Linux only.
- * @param {number} pid
- */
-export function peakResidentMb(pid) {
-  const [, kib] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8")) ?? [];
-  return (Number(kib) * 1024) / 1e6;
-}
+/** @param {Summary} summary */
+export const shown = ({ median, p95 }) => `${median.toFixed(1)} ms (p95 ${p95.toFixed(1)})`;
 
 /**
- * Makes the peak start again from what is resident now.
- * @param {number} pid
+ * A row's value, as the ratio of two medians, and its verdict if it may be `most` at most.
+ * @param {Summary} ours
+ * @param {Summary} other
+ * @param {number} [most]
  */
-export function forgetPeak(pid) {
-  writeFileSync(`/proc/${pid}/clear_refs`, "5");
+export function against(ours, other, most) {
+  const factor = ours.median / other.median;
+  const verdict = most && { target: `at most ${most}`, met: factor <= most };
+  return { value: `${factor.toFixed(2)} times`, ...verdict };
 }

@@ -4,7 +4,8 @@ import { recipe } from "../tests/support/recipes.js";
 import { DATABASES, Registry } from "../tests/support/registry.js";
 import { Wield } from "../tests/support/wield.js";
 import { writeCatalog } from "./large-catalog.js";
-import { interleave, peakResidentMb, timed } from "./measure.js";
+import { interleave, timed } from "./measure.js";
+import { peakResidentMb } from "./processes.js";
 import { rateOf, startNginx } from "./registry/nginx.js";
 
 /** @import { Row } from "./main.js" */
