@@ -65,6 +65,7 @@ test("a broken recipe is told from a site that turns it away", async (t) => {
   assert.match(shown.stdout, /\n1 passed, 1 failed\.\n/);
   assert.match(shown.stderr, /\[[12]\/2\] passed +good\/a/);
   assert.equal((await check("good", "wall")).ok, true);
+  assertError(await check("wall"), "site_challenge", /^No recipe passed or failed/);
 });
 
 test("a site is asked slowly, beside others, and no more once it pushes back", async (t) => {
@@ -89,7 +90,11 @@ test("no write and no instance is run, and a login only in the browser", async (
   wield.addRecipe(recipe("echo", "/echo"));
   const plain = await check("shop", "test");
   assert.deepEqual([results(plain), plain.left_out], [{ "shop/orders": "skipped" }, 2]);
-  assert.match(plain.recipes[0].reason, /needs a login. Add --browser/);
+  assertError(
+    plain,
+    "invalid_usage",
+    /shows nothing. shop\/orders: It needs a login. Add --browser/,
+  );
   assertError(await check("shop/buy"), "invalid_usage", /nothing to check/);
   assertError(await check("shop", "--browser"), "browser_not_connected");
   assert.equal(site.connections, 0);

@@ -62,7 +62,7 @@ pub async fn check(args: &CheckArgs, as_json: bool) -> Result<Report, Failure> {
     let mut rows = sites.buffer_unordered(SITES_AT_ONCE).concat().await;
     rows.extend(unusable);
     rows.sort_by(|one, other| one.recipe.cmp(&other.recipe));
-    Ok(summary::report(&rows, left_out, as_json))
+    Ok(summary::report(&rows, left_out))
 }
 
 impl Round {

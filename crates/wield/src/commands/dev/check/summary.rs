@@ -8,32 +8,42 @@ use wield_recipe::{ErrorCode, Failure};
 
 use super::row::{Outcome, Row};
 use crate::render::table;
-use crate::report::{Report, say};
+use crate::report::Report;
 
 /// `--json` has a reason whole.
 const MOST_REASON_CHARACTERS: usize = 240;
 
-pub fn report(rows: &[Row], left_out: usize, as_json: bool) -> Report {
+pub fn report(rows: &[Row], left_out: usize) -> Report {
     let mut counts = BTreeMap::from([(Outcome::Passed, 0), (Outcome::Failed, 0)]);
     rows.iter().for_each(|row| *counts.entry(row.result).or_default() += 1);
     let shown = || table_of(rows) + &summary(&counts, left_out);
     let report = match (counts[&Outcome::Failed], no_network(rows)) {
+        (0, None) if counts[&Outcome::Passed] == 0 => {
+            Report::from(nothing_shown(rows)).with_text(shown() + "\n")
+        }
         (0, None) => Report::new(json!({"ok": true}), shown() + "\n"),
         (0, Some(failure)) => failure.into(),
         (failed, _) => {
-            if !as_json {
-                say(&shown());
-            }
             let message = format!(
                 "{failed} of {} failed. `wield dev run FILE` shows a recipe's requests, and \
                  `wield repair ID` mends one.",
                 rows.len()
             );
-            Failure::new(ErrorCode::SiteChanged, message).into()
+            Report::from(Failure::new(ErrorCode::SiteChanged, message)).with_text(shown() + "\n")
         }
     };
     let report = report.with_member("counts", json!(counts));
     report.with_member("left_out", left_out.into()).with_member("recipes", json!(rows))
+}
+
+/// A script must not take it for a pass when no recipe was put to the test.
+fn nothing_shown(rows: &[Row]) -> Failure {
+    let first = rows.iter().find(|row| row.code.is_some()).or(rows.first());
+    let why = first.and_then(|row| Some(format!(" {}: {}", row.recipe, row.reason.as_ref()?)));
+    Failure::new(
+        first.and_then(|row| row.code).unwrap_or(ErrorCode::InvalidUsage),
+        format!("No recipe passed or failed, so this shows nothing.{}", why.unwrap_or_default()),
+    )
 }
 
 fn no_network(rows: &[Row]) -> Option<Failure> {
