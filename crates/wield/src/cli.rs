@@ -2,8 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use wield_recipe::{ErrorCode, Failure, Instance, Origin, RecipeId, SiteId};
@@ -16,11 +15,18 @@ use crate::commands::review::ReviewArgs;
 use crate::commands::site_request::RequestArgs;
 use crate::commands::source::SourceCommand;
 use crate::commands::unpublish::UnpublishArgs;
-use crate::report::Report;
 
 /// Lets an AI agent use the websites you are logged in to, through signed recipes.
 #[derive(Debug, Parser)]
-#[command(name = "wield", version, after_help = "New here? Try `wield demo`, then `wield setup`.")]
+#[command(
+    name = "wield",
+    version,
+    after_help = "Examples:\n  \
+    wield demo                           # one whole run, with no account\n  \
+    wield setup                          # connect your browser and AI app\n  \
+    wield find search my gitea issues    # then `show` or `run` the match\n\n\
+    Each command's --help has an example."
+)]
 pub struct Cli {
     /// Print the result as JSON
     #[arg(long, global = true)]
@@ -32,25 +38,28 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Watch one whole run against a built-in shop, with no account and no network
+    #[command(after_help = "Example: wield demo")]
     Demo {
         /// Go on to a write, for you to allow or deny [default: on a terminal with a display]
         #[arg(long)]
         write: bool,
     },
     /// Connect your own browsers
+    #[command(after_help = "Example: wield setup")]
     Setup,
     /// Run a browser with Wield's extension, in a profile of its own
     #[command(after_help = "Example: wield browser -- https://git.example.org/user/login")]
     Browser(BrowserArgs),
     /// Bind software that you host yourself to its address, pin a site to a profile, or ask for one
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example: wield site add gitea https://git.example.org")]
     Site(SiteCommand),
     /// Get recipes from a registry, and join an organisation there
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example: wield source add https://recipes.example.org")]
     Source(SourceCommand),
     /// Search the recipes, in English or German
     #[command(after_help = "Example: wield find search my gitea issues")]
     Find {
+        /// The site and the task, in your own words
         #[arg(required = true)]
         query: Vec<String>,
         /// The most matches to show
@@ -59,9 +68,13 @@ pub enum Command {
     },
     /// Show what a recipe takes and what it may do
     #[command(after_help = "Example: wield show gitea/search-issues")]
-    Show { id: String },
+    Show {
+        /// The recipe, as `wield find` names it
+        id: String,
+    },
     /// Run a recipe in your browser
-    #[command(after_help = "Example: wield run gitea/search-issues query=tomato state=all")]
+    #[command(after_help = "Examples:\n  wield run gitea/search-issues query=tomato state=all\n  \
+        wield run gitea/search-issues query='seed list' --format csv > issues.csv")]
     Run(RunArgs),
     /// Show Wield a task once in your browser, and keep a trace of it with no secret in it
     #[command(after_help = "Example: wield record https://wiki.example.org")]
@@ -78,6 +91,7 @@ pub enum Command {
     /// Try a recipe file in your browser, and keep it as your own
     #[command(after_help = "Example: wield confirm draft.json --url http://localhost:3000")]
     Confirm {
+        /// The recipe
         file: PathBuf,
         /// The instance's base address [default: the bound one]
         #[arg(long)]
@@ -87,7 +101,11 @@ pub enum Command {
     #[command(after_help = "Example: wield repair gitea/search-issues")]
     Repair(RepairArgs),
     /// Delete a recipe of your own, with all its versions
-    Forget { id: RecipeId },
+    #[command(after_help = "Example: wield forget wiki.example.org/search-pages")]
+    Forget {
+        /// As `wield status` lists it
+        id: RecipeId,
+    },
     /// Write a recipe to start from
     #[command(after_help = "Example: wield new example.org/search")]
     New(NewArgs),
@@ -102,7 +120,7 @@ pub enum Command {
         strict: bool,
     },
     /// Try a recipe file while you write it
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example: wield dev run search.json query=tomato")]
     Dev(DevCommand),
     /// Print the recipe format as a JSON Schema, for an editor
     #[command(after_help = "Example: wield schema > recipe.schema.json")]
@@ -114,21 +132,39 @@ pub enum Command {
     #[command(after_help = "Example: wield unpublish wiki/search 2 --reason 'Lists drafts too'")]
     Unpublish(UnpublishArgs),
     /// Review and run public submissions, as a registry's maintainer
+    #[command(after_help = "Example: wield review list")]
     Review(ReviewArgs),
     /// Run a registry of your own
+    #[command(after_help = "Example: wield registry serve --data registry")]
     Registry(RegistryArgs),
     /// Serve MCP on standard input and output, for an AI app
+    #[command(after_help = "Example: claude mcp add --scope user wield -- wield mcp")]
     Mcp,
     /// Show the browser connection, trusted keys, recipes and bound sites
+    #[command(after_help = "Example: wield status --json")]
     Status,
     /// Show the requests that left this computer
+    #[command(after_help = "Example: wield log -n 10")]
     Log {
         /// How many of the latest entries of each log
         #[arg(short = 'n', long, default_value_t = 50)]
         limit: usize,
     },
     /// Try each link of the chain, and name the fix for what is broken
+    #[command(after_help = "Example: wield doctor")]
     Doctor,
+    /// Print a script that completes commands, flags, recipes and params in your shell
+    #[command(after_help = "Examples:\n  \
+        source <(wield completions bash)    # in ~/.bashrc\n  \
+        source <(wield completions zsh)     # in ~/.zshrc, after compinit\n  \
+        wield completions fish > ~/.config/fish/completions/wield.fish")]
+    Completions { shell: clap_complete::Shell },
+    /// What the scripts of `completions` ask
+    #[command(hide = true)]
+    Suggest {
+        #[arg(last = true)]
+        words: Vec<String>,
+    },
     /// The native messaging host, which the browser starts
     #[command(hide = true)]
     Bridge,
@@ -153,9 +189,12 @@ pub enum SiteCommand {
     #[command(after_help = "Example: wield site add gitea https://git.example.org")]
     Add(SiteAddArgs),
     /// List the bound instances
+    #[command(after_help = "Example: wield site list")]
     List,
     /// Forget an instance
+    #[command(after_help = "Example: wield site remove gitea --name work")]
     Remove {
+        /// The part of a recipe's id before the slash
         site: SiteId,
         /// Which one, if the site has several
         #[arg(long)]
@@ -164,6 +203,7 @@ pub enum SiteCommand {
     /// Run a site's recipes in one browser profile only
     #[command(after_help = "Example: wield site pin gitea 3fa9c1")]
     Pin {
+        /// The part of a recipe's id before the slash
         site: SiteId,
         /// Its id, as `wield status` and Wield's toolbar button show it [default: the only one]
         profile: Option<String>,
@@ -172,7 +212,9 @@ pub enum SiteCommand {
         name: Option<String>,
     },
     /// Take a pin away
+    #[command(after_help = "Example: wield site unpin gitea")]
     Unpin {
+        /// The part of a recipe's id before the slash
         site: SiteId,
         /// That of this instance
         #[arg(long)]
@@ -274,55 +316,6 @@ impl Cli {
             _ => self.json,
         }
     }
-}
-
-/// On an error, or after help, it has printed all that there is to say.
-pub fn parse() -> Result<Cli, ExitCode> {
-    let mut args: Vec<OsString> = std::env::args_os().collect();
-    let name = args.first().and_then(|program| Path::new(program).file_stem()?.to_str());
-    let is_version = args.get(1).is_some_and(|flag| flag == "--version" || flag == "-V");
-    match name {
-        Some("wield-mcp") if args.len() == 1 => args.push("mcp".into()),
-        Some("wield-dev") if !is_version => drop(args.splice(..1, ["wield".into(), "dev".into()])),
-        Some("wield-build") if names_no_command(&args[1..]) => {
-            args.splice(..1, ["wield".into(), "build".into()]);
-        }
-        _ => {}
-    }
-    Cli::try_parse_from(&args).map_err(|error| {
-        let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
-        let message = error.render().to_string();
-        let hidden = without_api_keys(&message, &args);
-        if error.use_stderr() && (wants_json || hidden.is_some()) {
-            let message = hidden.unwrap_or(message);
-            let failure = usage(message.trim().trim_start_matches("error: "));
-            return Report::from(failure).finish(wants_json);
-        }
-        error.print().ok();
-        ExitCode::from(if error.use_stderr() { 2 } else { 0 })
-    })
-}
-
-/// In place of clap's `message`, if that quotes an API key among `args`.
-fn without_api_keys(message: &str, args: &[OsString]) -> Option<String> {
-    let is_quoted = |arg: &str| {
-        let value = arg.split_once('=').map_or(arg, |(_, value)| value).trim();
-        let is_key = value.starts_with("wield_") && !value.contains(['.', '/']);
-        (is_key || arg.starts_with("--api-key=")) && message.contains(value)
-    };
-    args.iter().skip(1).any(|arg| is_quoted(&arg.to_string_lossy())).then(|| {
-        "An API key is no argument, since the shell's history would keep it, and --key is for a \
-         root key's fingerprint. --api-key takes no value: `wield source add URL --api-key` asks \
-         for the key, or reads it from a pipe."
-            .to_owned()
-    })
-}
-
-/// `wield-build FILE` builds, and `wield-build lint` is `wield lint`.
-fn names_no_command(args: &[OsString]) -> bool {
-    let first = args.iter().find(|arg| *arg != "--json").and_then(|arg| arg.to_str());
-    let is_general = |word| ["help", "--help", "-h", "--version", "-V"].contains(&word);
-    first.is_some_and(|word| !Command::has_subcommand(word) && !is_general(word))
 }
 
 pub fn usage(message: impl Into<String>) -> Failure {

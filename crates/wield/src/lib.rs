@@ -3,6 +3,7 @@
 //! Both are thin layers over one service, so that they give the same results. This library exists
 //! so that the program can have several names; [`main`] is all that it offers.
 
+mod arguments;
 mod background_sync;
 mod cli;
 mod commands;
@@ -11,6 +12,7 @@ mod embedded;
 mod install;
 mod launch;
 mod mcp;
+mod progress;
 mod render;
 mod report;
 mod service;
@@ -30,7 +32,7 @@ const MAIN_STACK_BYTES: usize = 8 * 1024 * 1024;
 const MOST_SERVER_THREADS: usize = 4;
 
 pub fn main() -> ExitCode {
-    let cli = match cli::parse() {
+    let cli = match arguments::parse() {
         Ok(cli) => cli,
         Err(exit) => return exit,
     };

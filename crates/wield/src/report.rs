@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 use wield_recipe::{ErrorCode, Failure};
 
+use crate::progress;
 use crate::render::terminal;
 
 /// Data goes to standard output, and everything about it to standard error.
@@ -88,5 +89,10 @@ pub fn failure_json(failure: &Failure) -> Value {
 
 /// For a command that reports as it goes.
 pub fn say(text: &str) {
-    writeln!(std::io::stdout(), "{text}").ok();
+    progress::aside(|| writeln!(std::io::stdout(), "{text}").ok());
+}
+
+/// As [`say`], on standard error.
+pub fn tell(text: &str) {
+    progress::aside(|| writeln!(std::io::stderr(), "{text}").ok());
 }

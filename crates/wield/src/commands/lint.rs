@@ -1,4 +1,3 @@
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -6,13 +5,15 @@ use wield_catalog::files;
 use wield_recipe::{ErrorCode, Failure, Problem, Recipe, Severity, text};
 
 use crate::cli::usage;
-use crate::render::problems;
+use crate::progress::Progress;
+use crate::render::{colour, problems};
 use crate::report::{Report, failure_json};
 
 pub const MOST_DEPTH: usize = 16;
 
 pub fn lint(paths: &[PathBuf], is_strict: bool) -> Report {
-    let mut findings = Findings::new(std::io::stdout().is_terminal());
+    let _progress = Progress::start("Checking the recipes");
+    let mut findings = Findings::new(colour::on_stdout());
     for path in paths {
         if !path.is_dir() {
             findings.lint_file(path);
@@ -46,7 +47,7 @@ pub fn load(path: &Path) -> Result<(Recipe, String), Box<Report>> {
     })?;
     let loaded = Recipe::decode(&bytes).and_then(|text| Ok((Recipe::parse(&text)?, text)));
     loaded.map_err(|invalid| {
-        let mut findings = Findings::new(std::io::stderr().is_terminal());
+        let mut findings = Findings::new(colour::on_stderr());
         findings.add(path, &text::decode_lossy(&bytes).0, &invalid.problems);
         let mut json = findings.json(false);
         json["error"]["message"] =
@@ -58,8 +59,7 @@ pub fn load(path: &Path) -> Result<(Recipe, String), Box<Report>> {
 
 /// A file's problems as `wield lint` gives them: its JSON, and its text.
 pub fn present(path: &Path, text: &str, problems: &[Problem]) -> (Value, String) {
-    let is_terminal = std::io::stdout().is_terminal() && std::io::stderr().is_terminal();
-    let mut findings = Findings::new(is_terminal);
+    let mut findings = Findings::new(colour::on_stdout() && colour::on_stderr());
     findings.add(path, text, problems);
     (findings.json(false), findings.shown)
 }
@@ -77,9 +77,8 @@ struct Findings {
 }
 
 impl Findings {
-    fn new(is_terminal: bool) -> Self {
-        let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        Self { is_coloured: is_terminal && !is_plain, ..Self::default() }
+    fn new(is_coloured: bool) -> Self {
+        Self { is_coloured, ..Self::default() }
     }
 
     fn lint_file(&mut self, path: &Path) {

@@ -3,6 +3,7 @@
 mod attend;
 mod browser;
 mod build;
+mod completions;
 pub mod dev;
 mod doctor;
 mod find;
@@ -36,6 +37,9 @@ const AGENT: &str = "wield-cli";
 
 pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
     let as_json = cli.wants_json();
+    if !as_json && !matches!(cli.command, Command::Mcp | Command::Bridge) {
+        crate::progress::turn_on();
+    }
     match cli.command {
         Command::Demo { write } => demo::show(write, as_json).await,
         Command::Setup => setup::setup(),
@@ -62,6 +66,8 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Status => status::status().await,
         Command::Log { limit } => log(limit),
         Command::Doctor => doctor::doctor().await,
+        Command::Completions { shell } => Ok(completions::completions(shell)),
+        Command::Suggest { words } => Ok(completions::suggest::suggest(&words)),
         Command::Bridge => bridge().await.map(|()| Report::silent()),
     }
 }

@@ -15,6 +15,7 @@ use super::review::{State, Submission};
 use super::source::catch_up;
 use super::{AGENT, lint};
 use crate::cli::usage;
+use crate::progress::Progress;
 use crate::render::{plain, terminal};
 use crate::report::Report;
 use crate::service::Service;
@@ -38,6 +39,7 @@ pub struct PublishArgs {
 }
 
 pub fn publish(args: &PublishArgs) -> Result<Report, Failure> {
+    let _progress = Progress::start("Publishing");
     let service = Service::open()?;
     let path = locate(&service, &args.file)?;
     let (recipe, text) = match lint::load(&path) {

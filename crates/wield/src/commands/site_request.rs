@@ -12,6 +12,7 @@ use wield_registry::Wish;
 
 use super::AGENT;
 use crate::cli::usage;
+use crate::progress::Progress;
 use crate::render::{table, text};
 use crate::report::Report;
 use crate::service::Service;
@@ -59,6 +60,7 @@ pub fn request(service: &Service, args: RequestArgs) -> Result<Report, Failure> 
     let total = registries.len();
     let (deadline, mut causes) = (Instant::now() + MOST_TIME, Vec::new());
     for (position, (registry, source)) in registries.into_iter().enumerate() {
+        let _progress = Progress::start(&format!("Sending the request to {}", source.name));
         // One that hangs leaves time for the others.
         let time = deadline.saturating_duration_since(Instant::now());
         let time = time / (total - position) as u32;

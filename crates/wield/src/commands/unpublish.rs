@@ -10,13 +10,16 @@ use wield_recipe::{ErrorCode, Failure, RecipeId};
 
 use super::AGENT;
 use super::source::catch_up;
+use crate::progress::Progress;
 use crate::render::{list, terminal};
 use crate::report::Report;
 use crate::service::Service;
 
 #[derive(Debug, Args)]
 pub struct UnpublishArgs {
+    /// The recipe
     id: RecipeId,
+    /// Its number is never used again
     version: NonZeroU32,
     /// A public recipe, as a maintainer [default: one of your organisation, as its admin]
     #[arg(long)]
@@ -31,6 +34,7 @@ pub struct UnpublishArgs {
 
 pub fn unpublish(args: &UnpublishArgs) -> Result<Report, Failure> {
     let (service, UnpublishArgs { id, version, .. }) = (Service::open()?, args);
+    let _progress = Progress::start("Waiting for the registry");
     let need = Need::Scope(if args.public { &[scopes::REVIEW] } else { &[scopes::ADMIN] });
     let (source, registry) = remote::connect(&service.home, args.source.as_deref(), need, AGENT)?;
     let registry = registry.quoting_in_full();

@@ -15,6 +15,7 @@ use wield_recipe::{ErrorCode, Failure, Instance};
 use crate::cli::usage;
 use crate::launch::{self, Launch, RunningBrowser};
 use crate::mcp::client::McpClient;
+use crate::progress::Progress;
 use crate::render::{self, terminal, text};
 use crate::report::{Report, failure_json, say};
 use crate::{embedded, install, mcp, signals};
@@ -52,6 +53,7 @@ pub async fn show(wants_write: bool, as_json: bool) -> Result<Report, Failure> {
     let home = set_up(folder.path(), &shop)?;
     narrate(&format!("1. A small shop is open on this computer, at {}", shop.url()));
 
+    let starting = Progress::start("Starting a browser");
     let messages = folder.path().join("browser.log");
     let mut browser = Launch {
         home: &home,
@@ -67,6 +69,7 @@ pub async fn show(wants_write: bool, as_json: bool) -> Result<Report, Failure> {
     .await?;
     let whole = async {
         let name = wait_for_login(&mut browser, &shop, &messages).await?;
+        drop(starting);
         narrate(&format!(
             "2. {name} is logged in to it, in a throwaway profile with Wield's extension"
         ));

@@ -1,5 +1,6 @@
 //! Results for people and spreadsheets. Text from a site stays text in each.
 
+pub mod colour;
 pub mod csv;
 pub mod logs;
 pub mod problems;

@@ -12,6 +12,7 @@ use super::trial::{Host, Trial};
 use super::{DevRunArgs, browser, place, show};
 use crate::commands::lint;
 use crate::commands::run::{parse_params, split_assignments};
+use crate::progress;
 use crate::report::{self, Report};
 
 pub async fn run(args: &DevRunArgs, as_json: bool) -> Result<Report, Failure> {
@@ -36,7 +37,10 @@ pub async fn trial(args: &DevRunArgs, recipe: Recipe, text: String) -> Result<Tr
             let trace = if destination.is_some() { Trace::Bodies } else { Trace::Steps };
             (Host::Browser, browser::run(&recipe, text, &target, &params, trace).await?)
         }
-        None => (Host::Plain, plain::run(&recipe, &target, params.clone(), now)),
+        None => {
+            let run = || plain::run(&recipe, &target, params.clone(), now);
+            (Host::Plain, progress::during("Waiting for the site", run))
+        }
     };
     let checks = match &played.result {
         Ok(outcome) => verify::checks(&recipe, &target, &params, &outcome.output, now),

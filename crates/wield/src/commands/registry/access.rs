@@ -16,8 +16,13 @@ use crate::report::Report;
 #[derive(Debug, Subcommand)]
 pub enum OrgCommand {
     /// Add one, with a signing key of its own
-    Add { name: String },
+    #[command(after_help = "Example: wield registry org add acme --data registry")]
+    Add {
+        /// Lower-case, such as acme
+        name: String,
+    },
     /// List them
+    #[command(after_help = "Example: wield registry org list --data registry")]
     List,
 }
 
@@ -26,7 +31,8 @@ pub enum ApiKeyCommand {
     /// Make a key, and show it once
     #[command(after_help = "Scopes with --org: registry:read, registry:publish, registry:admin, \
             registry:build\nScopes without: registry:review, registry:verify, registry:build\n\n\
-            Example: wield registry api-key create laptop-7 --org acme --scope registry:read")]
+            Example: wield registry api-key create laptop-7 --org acme --scope registry:read \
+            --data registry")]
     Create {
         /// Whose it is, for the audit log
         name: String,
@@ -38,28 +44,39 @@ pub enum ApiKeyCommand {
         scopes: Vec<Permission>,
     },
     /// List the keys, without their secrets
+    #[command(after_help = "Example: wield registry api-key list --org acme --data registry")]
     List {
         /// Only this organisation's
         #[arg(long, value_name = "NAME")]
         org: Option<String>,
     },
     /// Stop a key from working
-    Revoke { id: String },
+    #[command(after_help = "Example: wield registry api-key revoke 3fa9c177 --data registry")]
+    Revoke {
+        /// As `list` shows it
+        id: String,
+    },
 }
 
 #[derive(Debug, Subcommand)]
 pub enum PolicyCommand {
     /// Replace the policy with that in a JSON file
-    #[command(after_help = "Example: wield registry policy set acme policy.json")]
+    #[command(after_help = "Example: wield registry policy set acme policy.json --data registry")]
     Set {
+        /// The organisation
         org: String,
+        /// With `instances` and `forbid`, as `show` prints them
         file: PathBuf,
         /// Accept instances on unencrypted http
         #[arg(long)]
         allow_http: bool,
     },
     /// Print it, as `set` takes it
-    Show { org: String },
+    #[command(after_help = "Example: wield registry policy show acme --data registry")]
+    Show {
+        /// The organisation
+        org: String,
+    },
 }
 
 pub async fn org(registry: &Registry, command: OrgCommand) -> Result<Report, Failure> {

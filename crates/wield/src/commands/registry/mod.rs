@@ -17,6 +17,7 @@ use wield_recipe::Failure;
 use wield_registry::{Place, Registry};
 
 use crate::cli::usage;
+use crate::progress::Progress;
 use crate::render::terminal;
 use crate::report::Report;
 
@@ -40,43 +41,57 @@ enum RegistryCommand {
     #[command(flatten)]
     Opened(OpenedCommand),
     /// Make a registry from a backup, on either database
-    Restore { file: PathBuf },
+    #[command(after_help = "Example: wield registry restore backup.jsonl --data registry")]
+    Restore {
+        /// What `backup` wrote
+        file: PathBuf,
+    },
 }
 
 /// Those that need a registry which exists.
 #[derive(Debug, Subcommand)]
 enum OpenedCommand {
     /// Add and list organisations
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example: wield registry org add acme --data registry")]
     Org(access::OrgCommand),
     /// Create, list and revoke API keys
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example: wield registry api-key list --data registry")]
     ApiKey(access::ApiKeyCommand),
     /// Set what an organisation binds and forbids for its members
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example: wield registry policy show acme --data registry")]
     Policy(access::PolicyCommand),
     /// List recipes without the gates. Their pages say so
+    #[command(after_help = "Example: wield registry import recipes/ --org acme --data registry")]
     Import(recipes::ImportArgs),
     /// Take a recipe back, so that clients refuse it
+    #[command(after_help = "Example: wield registry revoke example.org/search 2 --data registry")]
     Revoke(recipes::RevokeArgs),
     /// After a flood: delete the submissions that nobody has reviewed
+    #[command(after_help = "Example: wield registry clear-queue --last 2h --data registry")]
     ClearQueue {
         /// Those that came within this time, such as 2h
         #[arg(long, value_name = "TIME", value_parser = serve::duration)]
         last: Duration,
     },
     /// Run the health checks now, and record them
+    #[command(after_help = "Example: wield registry check example.org/search --data registry")]
     Check(check::CheckArgs),
     /// Write the public part as static files, for any web host
+    #[command(after_help = "Example: wield registry export --out public --data registry")]
     Export(recipes::ExportArgs),
     /// Replace the working key. Clients follow by themselves
+    #[command(after_help = "Example: wield registry rotate --data registry")]
     Rotate(upkeep::RotateArgs),
     /// Print the root key's fingerprint, for people to compare with what `wield source add` shows
+    #[command(after_help = "Example: wield registry fingerprint --data registry")]
     Fingerprint,
     /// Show who changed what, newest first
+    #[command(after_help = "Example: wield registry audit --org acme -n 20 --data registry")]
     Audit(upkeep::AuditArgs),
     /// Write everything to one file, private keys included, also while it runs
+    #[command(after_help = "Example: wield registry backup --out backup.jsonl --data registry")]
     Backup {
+        /// The file to write
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
@@ -88,6 +103,18 @@ impl RegistryArgs {
     }
 }
 
+impl OpenedCommand {
+    fn work(&self) -> &'static str {
+        match self {
+            Self::Import(_) => "Importing the recipes",
+            Self::Check(_) => "Running the health checks",
+            Self::Export(_) => "Writing the export",
+            Self::Backup { .. } => "Writing the backup",
+            _ => "Waiting for the database",
+        }
+    }
+}
+
 pub async fn registry(args: RegistryArgs, as_json: bool) -> Result<Report, Failure> {
     let data = args.data.or_else(|| env::path(env::REGISTRY_DATA)).ok_or_else(|| {
         usage(format!("Name the registry's folder with --data DIR, or {}.", env::REGISTRY_DATA))
@@ -96,8 +123,12 @@ pub async fn registry(args: RegistryArgs, as_json: bool) -> Result<Report, Failu
     let place = Place { data, database_url: database_url.filter(|url| !url.is_empty()) };
     match args.command {
         RegistryCommand::Serve(args) => serve::serve(place, args, as_json).await,
-        RegistryCommand::Restore { file } => upkeep::restore(place, &file).await,
+        RegistryCommand::Restore { file } => {
+            let _progress = Progress::start("Restoring the backup");
+            upkeep::restore(place, &file).await
+        }
         RegistryCommand::Opened(command) => {
+            let _progress = Progress::start(command.work());
             let registry = Registry::open(place).await?;
             let outcome = with_registry(&registry, command).await;
             registry.close().await;

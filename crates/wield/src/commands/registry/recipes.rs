@@ -31,6 +31,7 @@ pub struct ImportArgs {
 
 #[derive(Debug, Args)]
 pub struct RevokeArgs {
+    /// The recipe
     id: RecipeId,
     /// [default: every version]
     #[arg(id = "number", value_name = "VERSION")]

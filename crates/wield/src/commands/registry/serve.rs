@@ -9,6 +9,7 @@ use wield_registry::{Place, Registry};
 
 use super::check::{self, CheckerArgs, Every};
 use crate::embedded;
+use crate::progress::Progress;
 use crate::report::{Report, say};
 use crate::signals::stop_requested;
 
@@ -44,6 +45,7 @@ pub async fn serve(place: Place, args: ServeArgs, as_json: bool) -> Result<Repor
     let listener = Listener::bind(&args.listen).await?;
     let url = format!("http://{}", listener.address);
     let catalog = if args.empty { Vec::new() } else { embedded::recipes() };
+    let progress = Progress::start("Opening the registry");
     let registry = Registry::open_or_found(place, &catalog).await?;
     if let Some(lifetime) = args.lifetime {
         registry.set_lifetime(lifetime).await?;
@@ -53,6 +55,7 @@ pub async fn serve(place: Place, args: ServeArgs, as_json: bool) -> Result<Repor
     let limits = Limits { open_changes, requests, proxies };
     let checks = args.check_every.0.map(|every| (args.checker.checker(&registry), every));
     let mut server = Server::new(registry, listener, limits).await?;
+    drop(progress);
     server.warnings.extend(check::proxy_warning().filter(|_| checks.is_some()));
     server.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     say(&if as_json {

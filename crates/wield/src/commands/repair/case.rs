@@ -20,6 +20,7 @@ use crate::commands::attend::attend;
 use crate::commands::build::{self, write_file};
 use crate::commands::{AGENT, own};
 use crate::install::shell_word;
+use crate::progress;
 use crate::render::terminal;
 use crate::report::Report;
 use crate::service::{Service, job_of};
@@ -101,7 +102,11 @@ impl Case {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let examples: Examples = members.map(|(name, value)| (name.clone(), text(value))).collect();
         let stripped = match file.map(build::read).transpose()? {
-            Some(Recording::Raw(capture)) => wield_builder::strip(capture, &examples)?,
+            Some(Recording::Raw(capture)) => {
+                progress::during("Taking the secrets out of the recording", || {
+                    wield_builder::strip(capture, &examples)
+                })?
+            }
             Some(Recording::Trace(trace)) => traces::with_side(home, trace)?,
             None => {
                 let start = Task::at(
@@ -118,7 +123,9 @@ impl Case {
         // The builder looks for the base path among the instances of the recipe's own site.
         let as_own = |instance| Instance { site: recipe.site.id.clone(), ..instance };
         wishes.bound.extend(self.instance.clone().map(as_own));
-        let built = wield_builder::build(&stripped, &examples, &wishes)?;
+        let built = progress::during("Drafting the requests", || {
+            wield_builder::build(&stripped, &examples, &wishes)
+        })?;
         if let Some(Instance { url, .. }) =
             built.instance.as_ref().filter(|it| it.url != self.target.url)
         {

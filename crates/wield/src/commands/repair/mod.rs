@@ -12,8 +12,9 @@ use wield_builder::repair::Verdict;
 use wield_recipe::{ErrorCode, Failure};
 
 use super::build::check_destination;
+use crate::progress;
 use crate::render::terminal;
-use crate::report::Report;
+use crate::report::{Report, tell};
 use case::Case;
 use questions::{ask, read_picks, unanswered};
 
@@ -56,7 +57,7 @@ pub async fn repair(args: RepairArgs, as_json: bool) -> Result<Report, Failure> 
     for _ in 0..MOST_RUNS {
         let (now, exchanges) = (Timestamp::now(), case.look(&repair).await?);
         loop {
-            match repair.mend(&exchanges, now)? {
+            match progress::during("Looking for what changed", || repair.mend(&exchanges, now))? {
                 Verdict::Sound { notes } => return Ok(case.sound(notes)),
                 Verdict::Mended(mending) => return case.finish(mending, as_json).await,
                 Verdict::RunAgain => break,
@@ -72,7 +73,7 @@ pub async fn repair(args: RepairArgs, as_json: bool) -> Result<Report, Failure> 
                     return Err(Failure::new(ErrorCode::SiteChanged, message));
                 }
                 Verdict::Record(cause) => {
-                    eprintln!("{} Show Wield the task once more.", terminal::line(&cause));
+                    tell(&format!("{} Show Wield the task once more.", terminal::line(&cause)));
                     (again, has_recording) = (case.take_recording(&mut repair, None).await?, true);
                     break;
                 }

@@ -10,6 +10,7 @@ use serde_json::json;
 use wield_catalog::remote::scopes::{MAINTAINERS, REVIEW};
 use wield_recipe::Failure;
 
+use crate::progress::Progress;
 use crate::render::table;
 use crate::report::Report;
 use crate::service::Service;
@@ -28,13 +29,16 @@ pub struct ReviewArgs {
 #[derive(Debug, Subcommand)]
 enum ReviewCommand {
     /// List the submissions that wait for a review or a run
+    #[command(after_help = "Example: wield review list")]
     List,
     /// Show what a submission may do, and all of its text
+    #[command(after_help = "Example: wield review show 5d1c")]
     Show {
         /// The submission's id, or how it starts
         id: String,
     },
     /// Pass a submission on to its live run
+    #[command(after_help = "Example: wield review approve 5d1c")]
     Approve {
         /// The submission's id, or how it starts
         id: String,
@@ -43,6 +47,7 @@ enum ReviewCommand {
         note: Option<String>,
     },
     /// Turn a submission down, or take its approval back
+    #[command(after_help = "Example: wield review reject 5d1c --note 'Its second step writes'")]
     Reject {
         /// The submission's id, or how it starts
         id: String,
@@ -51,11 +56,13 @@ enum ReviewCommand {
         note: String,
     },
     /// Run an approved submission in your browser. If its checks pass, it is listed
+    #[command(after_help = "Example: wield review run 5d1c query=tomato")]
     Run(run::RunArgs),
 }
 
 pub async fn review(args: ReviewArgs) -> Result<Report, Failure> {
     let service = Service::open()?;
+    let _progress = Progress::start("Waiting for the registry");
     let queue = |scopes| Queue::open(&service.home, args.source.as_deref(), scopes);
     match args.command {
         ReviewCommand::List => list(&queue(MAINTAINERS)?),

@@ -10,6 +10,7 @@ use super::root::{self, Fingerprint, read_fingerprint};
 use super::{AGENT, clashes_of, staleness, summary, syncer, with_outcome};
 use crate::background_sync;
 use crate::cli::usage;
+use crate::progress::{self, Progress};
 use crate::report::Report;
 use crate::service::Service;
 
@@ -67,11 +68,14 @@ pub fn add(service: &Service, args: AddArgs) -> Result<Report, Failure> {
     }
 
     let known = before.or_else(|| sources.iter().find(|source| source.url == url));
-    let candidate = syncer.look_at(&url).map_err(|failure| with_likely_url(failure, &url))?;
+    let candidate =
+        progress::during(&format!("Asking {url} for its keys"), || syncer.look_at(&url));
+    let candidate = candidate.map_err(|failure| with_likely_url(failure, &url))?;
     let mut anchor = root::decide(&url, &candidate, known, args.key.as_ref())?;
     if args.api_key {
         access.api_key = Some(read_api_key()?);
-        anchor.organisation = syncer.identify(&url, &mut access)?;
+        anchor.organisation =
+            progress::during("Checking the API key", || syncer.identify(&url, &mut access))?;
     } else if before.is_none() {
         anchor.organisation = None;
     }
@@ -79,6 +83,7 @@ pub fn add(service: &Service, args: AddArgs) -> Result<Report, Failure> {
         (anchor.least.policy, anchor.least.organisation_index) = (0, 0);
     }
     let role = args.api_key.then(|| role(anchor.organisation.as_deref(), &access.scopes));
+    let _progress = Progress::start(&format!("Fetching the recipes of {name}"));
     let synced =
         syncer.add(Source { name: name.clone(), url, anchor, generation: 0 }, before, &access)?;
 

@@ -4,7 +4,6 @@ mod add;
 mod root;
 pub mod summary;
 
-use std::io::Write;
 use std::time::Duration;
 
 use clap::Subcommand;
@@ -16,8 +15,9 @@ use wield_recipe::{ErrorCode, Failure, RecipeId};
 
 use super::AGENT;
 use crate::embedded;
+use crate::progress::Progress;
 use crate::render::{terminal, text};
-use crate::report::Report;
+use crate::report::{Report, tell};
 use crate::service::{Service, sources};
 
 const NONE_YET: &str = "There is no source. Add one with: wield source add URL\n";
@@ -30,10 +30,16 @@ pub enum SourceCommand {
     #[command(after_help = "Example: wield source add https://recipes.example.org --api-key")]
     Add(add::AddArgs),
     /// List the sources, and the ids under which they have different recipes
+    #[command(after_help = "Example: wield source list")]
     List,
     /// Forget a source, with its recipes, its policy and its API key
-    Remove { name: String },
+    #[command(after_help = "Example: wield source remove acme")]
+    Remove {
+        /// As `wield source list` shows it
+        name: String,
+    },
     /// Fetch what is new now, and mend a damaged cache
+    #[command(after_help = "Example: wield source sync acme")]
     Sync {
         /// [default: every source]
         name: Option<String>,
@@ -65,7 +71,7 @@ pub fn source(command: SourceCommand) -> Result<Report, Failure> {
 
 fn syncer(home: &Home, agent: &str) -> Syncer {
     Syncer::new(home, &embedded::recipes(), agent).on_wait(|name| {
-        writeln!(std::io::stderr(), "Waiting for a sync of {name} that is under way.").ok();
+        tell(&format!("Waiting for a sync of {name} that is under way."));
     })
 }
 
@@ -122,6 +128,7 @@ fn sync(service: &Service, name: Option<String>) -> Result<Report, Failure> {
     };
     let (mut described, mut shown, mut failures) = (Vec::new(), String::new(), Vec::new());
     for name in &names {
+        let _progress = Progress::start(&format!("Syncing {name}"));
         let outcome = syncer.sync(name);
         let source = with_outcome(service, name, outcome.as_ref().unwrap_or(&Synced::default()));
         match outcome {

@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
-use std::io::Write;
 
 use super::row::{Outcome, Row};
+use crate::progress;
+use crate::report::tell;
 
 /// So many sites out of reach, and none that answers, is no chance.
 const SITES_THAT_SHOW_NO_NETWORK: usize = 8;
@@ -12,6 +13,7 @@ const SITES_THAT_SHOW_NO_NETWORK: usize = 8;
 pub struct Progress {
     total: usize,
     is_shown: bool,
+    line: progress::Progress,
     state: RefCell<State>,
 }
 
@@ -28,9 +30,10 @@ impl Progress {
     pub fn new(total: usize, is_shown: bool) -> Self {
         if is_shown {
             let plural = if total == 1 { "" } else { "s" };
-            writeln!(std::io::stderr(), "Checking {total} recipe{plural}.").ok();
+            tell(&format!("Checking {total} recipe{plural}."));
         }
-        Self { total, is_shown, state: RefCell::default() }
+        let line = progress::Progress::start(&format!("0 of {total} checked"));
+        Self { total, is_shown, line, state: RefCell::default() }
     }
 
     pub fn note(&self, site: &str, row: &Row) {
@@ -43,8 +46,9 @@ impl Progress {
         let (done, width) = (state.done, total.to_string().len());
         state.held +=
             &format!("[{done:width$}/{total}] {:12}  {}\n", row.result.words(), row.recipe);
+        self.line.set(&format!("{done} of {total} checked"));
         if self.is_shown && state.has_network {
-            write!(std::io::stderr(), "{}", std::mem::take(&mut state.held)).ok();
+            tell(std::mem::take(&mut state.held).trim_end());
         }
     }
 
