@@ -2,6 +2,7 @@
 // Start reading here, then run.js, which decides what may be sent.
 
 import { attendAllowWindow } from "./approval.js";
+import { attendBindWindow, isAboutBinding, takeBindMessage } from "./bind/offers.js";
 import { BUILD } from "./build.js";
 import { giveUpDocuments, takeDocument } from "./documents.js";
 import { connectToBridge } from "./native.js";
@@ -58,6 +59,7 @@ function receive(message, send) {
     case "warm":
       return runs.get(message.run)?.warm();
     case "lesson":
+      if (isAboutBinding(message)) return takeBindMessage(message, send);
       return takeLessonMessage(message, send);
     case "end":
       endLesson(message.run);
@@ -109,6 +111,7 @@ chrome.runtime.onConnect.addListener((port) => {
     port.sender?.origin === location.origin && URL.parse(port.sender.url ?? "")?.pathname;
   if (page === "/pages/allow.html") attendAllowWindow(port);
   else if (page === "/pages/teach.html") attendTeachWindow(port);
+  else if (page === "/pages/bind.html") attendBindWindow(port);
   else if (page === "/pages/popup.html") attendPopup(port, obeySwitches);
   else if (!page && port.name === "recorder") attendRecordedPage(port);
   else if (page !== "/keeper.html") port.disconnect();

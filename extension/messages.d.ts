@@ -1,5 +1,6 @@
 // The messages of crates/bridge/src/host/native.rs, and the shapes that the modules share.
 
+import type { BindMessage } from "./bind/messages.js";
 import type { LessonMessage } from "./teach/messages.js";
 
 export interface Signed {
@@ -52,6 +53,7 @@ export type FromBridge =
   | { type: "document"; ask: number; signed: Signed }
   | Begin
   | LessonMessage
+  | BindMessage
   | { type: "fetch"; run: number; request: number; step: string; holes: string }
   | { type: "follow"; run: number; request: number; after: number }
   | { type: "ask"; run: number; writes: WriteToAllow[]; demand: Demand }
@@ -406,6 +408,6 @@ export interface Overview {
 }
 
 export type FromPopup =
-  | { type: "look" | "showWaiting" | "teach" }
+  | { type: "look" | "showWaiting" | "teach" | "bind" }
   | { type: "pause"; on: boolean }
   | { type: "enable"; origin: string; on: boolean };

@@ -1,6 +1,7 @@
 // The state of things, for `wield status` and for the toolbar's popup.
 
 import { bringWindowToFront, queueEvents, waitingCount } from "./approval.js";
+import { bindFromPopup } from "./bind/offers.js";
 import { isConnected } from "./native.js";
 import { budgetOf, isCounted, pauseOf } from "./pacing.js";
 import { banOn, boundInstances, idsBoundAt, policiesOf } from "./policy.js";
@@ -39,6 +40,7 @@ export function attendPopup(port, switched) {
     await loaded;
     if (message.type === "showWaiting") await bringWindowToFront();
     if (message.type === "teach") await teachInFront();
+    if (message.type === "bind") await bindFromPopup();
     if (message.type === "pause" || message.type === "enable") {
       await (message.type === "pause"
         ? setPaused(message.on)

@@ -42,6 +42,7 @@ function show(overview) {
   });
   const { isTeaching, teachable, frontForbiddenBy } = overview;
   draw("teach", [isTeaching, teachable, frontForbiddenBy], () => teachRow(overview));
+  draw("bind", isConnected, () => bindRow(isConnected));
   byId("sources-title").hidden = byId("sources").hidden = sources.length === 0;
   draw("sources", sources, () => sources.map(sourceRow));
   /** @type {(rows: Node[], none: string) => Node[]} */
@@ -82,6 +83,15 @@ function teachRow({ isTeaching, teachable: origin, frontForbiddenBy }) {
     isTeaching ? WORDS.showLesson : WORDS.teach,
   );
   return [element("span", "", WORDS.teachTitle, element("small", "", revealLine(about))), button];
+}
+
+/** @param {boolean} isConnected */
+function bindRow(isConnected) {
+  const onclick = () => send({ type: "bind" });
+  return [
+    element("span", "", WORDS.bindTitle, element("small", "", WORDS.bindAbout)),
+    element("button", { id: "start-binding", disabled: !isConnected, onclick }, WORDS.bind),
+  ];
 }
 
 /** @param {SourceState} source */

@@ -1,6 +1,7 @@
 // One lesson: the bridge says what to show, and only the person's answers start a recording, try
 // a draft or confirm it.
 
+import { OwnWindow } from "../own-window.js";
 import { boundInstances, checkSites, idsBoundAt, policiesOf } from "../policy.js";
 import { startRecording } from "../recorder/session.js";
 import { Refusal } from "../refusal.js";
@@ -11,11 +12,11 @@ import { underTrust } from "../trust.js";
 import { factsOf, sendsTheSame } from "./facts.js";
 import { Grant } from "./grant.js";
 import { piecesOf } from "./pieces.js";
-import { TeachWindow } from "./window.js";
 
 /** @import { ToBridge } from "../messages.js" */
-/** @import { DraftView, Facts, FromTeachWindow, LessonMessage, ShownView, StartView, View } from "./messages.js" */
+/** @import { DraftView, Facts, FromTeachWindow, LessonMessage, ShownView, StartView, ToTeachWindow, View } from "./messages.js" */
 
+const WINDOW = { page: "teach.html", width: 720, height: 740 };
 const LAST_STAGES = ["recorded", "saved", "failed"];
 /** @type {Record<string, string[] | undefined>} What the person can say, besides `cancel`. */
 const ANSWERS = {
@@ -45,7 +46,7 @@ export class Lesson {
   #grant;
   /** @type {Awaited<ReturnType<typeof startRecording>> | undefined} */
   #recording;
-  /** @type {TeachWindow | undefined} */
+  /** @type {OwnWindow<ToTeachWindow, FromTeachWindow> | undefined} */
   window;
   isOver = false;
 
@@ -112,7 +113,8 @@ export class Lesson {
   }
 
   #open() {
-    this.window = new TeachWindow(
+    this.window = new OwnWindow(
+      WINDOW,
       (answer) => this.#hear(answer).catch((error) => this.fail(error)),
       () => this.#cancel("closed the teaching window"),
     );

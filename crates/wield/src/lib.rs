@@ -5,6 +5,7 @@
 
 mod arguments;
 mod background_sync;
+mod binding;
 mod cli;
 mod commands;
 mod demo;

@@ -4,6 +4,7 @@ use wield_recipe::text::did_you_mean;
 use wield_recipe::{ErrorCode, Failure, Instance, RecipeId, SiteId};
 
 use super::{pin, site_request};
+use crate::binding::{self, change};
 use crate::cli::{SiteAddArgs, SiteCommand, usage};
 use crate::render::{table, terminal};
 use crate::report::Report;
@@ -23,26 +24,9 @@ pub async fn site(command: SiteCommand) -> Result<Report, Failure> {
 
 fn add(service: &Service, args: SiteAddArgs) -> Result<Report, Failure> {
     let SiteAddArgs { site, url, name, more_origins, allow_http } = args;
-    let (url, origin) =
-        Instance::parse_url(&url).map_err(|advice| usage(format!("URL: {advice}.")))?;
-    let mut origins = more_origins.iter().chain(std::iter::once(&origin));
-    if let Some(open) = origins.find(|one| one.is_exposed() && !allow_http) {
-        return Err(usage(format!(
-            "{open} is not encrypted, so others on the network could read your login. Use its \
-             https address, or pass --allow-http."
-        )));
-    }
-    if !Instance::is_name(&name) {
-        return Err(usage("--name takes letters, digits, '.', '_' and '-', such as work."));
-    }
-    let instance = Instance { site, name, url, more_origins };
-    let replaced = change(service, |instances| {
-        let is_same =
-            |other: &mut Instance| other.site == instance.site && other.name == instance.name;
-        let replaced = instances.extract_if(.., is_same).next();
-        instances.push(instance.clone());
-        Ok(replaced.filter(|old| old.url != instance.url))
-    })?;
+    let instance = binding::check(Instance { site, name, url, more_origins }, allow_http)?;
+    let replaced = change(service, |instances| Ok(binding::put(instances, instance.clone())))?;
+    let replaced = replaced.filter(|old| old.url != instance.url);
 
     let Instance { site, url, .. } = &instance;
     let mut warnings: Vec<String> = without_recipes(service, site).into_iter().collect();
@@ -130,18 +114,4 @@ fn remove(service: &Service, site: &SiteId, name: Option<&str>) -> Result<Report
     })?;
     let shown = terminal::escape(&format!("Removed {site} at {}.\n", removed.url));
     Ok(Report::new(json!({"ok": true, "removed": removed}), shown))
-}
-
-/// Saves the change, and tells the extension of it, unless `edit` fails.
-fn change<T>(
-    service: &Service,
-    edit: impl FnOnce(&mut Vec<Instance>) -> Result<T, Failure>,
-) -> Result<T, Failure> {
-    let home = &service.home;
-    let lock = home.lock()?;
-    let mut instances = home.instances()?;
-    let outcome = edit(&mut instances)?;
-    home.save_instances(instances, &lock)?;
-    home.renew_trust_file(&service.key, &lock)?;
-    Ok(outcome)
 }

@@ -21,6 +21,7 @@ use wield_home::env;
 use wield_recipe::{ErrorCode, Failure, json, limits};
 
 use crate::background_sync;
+use crate::binding::offer;
 use crate::report::failure_json;
 use crate::service::Service;
 use crate::teach::{self, Order};
@@ -157,7 +158,13 @@ impl Server {
             RunCall::Start(request) => {
                 let (service, same) = (self.service()?, request.clone());
                 let run = |handle| async move {
-                    service.run(same, &agent, Some(most_output_bytes()), &handle).await
+                    let (recipe, instance) = (same.recipe.clone(), same.instance.clone());
+                    match service.run(same, &agent, Some(most_output_bytes()), &handle).await {
+                        Err(failure) if failure.code == ErrorCode::SiteNotAdded => {
+                            Err(offer::after(failure, &service, &recipe, instance, &agent).await)
+                        }
+                        outcome => outcome,
+                    }
                 };
                 self.runs.start_or_join(Request::Run(request), run).await
             }

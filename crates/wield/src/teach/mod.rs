@@ -15,13 +15,14 @@ mod window;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use wield_bridge::host::Lesson;
 use wield_home::Home;
 use wield_recipe::{ErrorCode, Failure};
 
-use crate::install;
 use crate::service::Service;
+use crate::{binding, install};
 pub use asking::{learn, record};
 pub use draft::Draft;
 use messages::View;
@@ -31,6 +32,9 @@ use verifying::Verdict;
 use window::Window;
 
 pub fn hold(order: Value, lesson: Lesson<'_>) -> BoxFuture<'_, Result<Value, Failure>> {
+    if let Ok(order) = binding::window::Order::deserialize(&order) {
+        return binding::window::hold(order, lesson).boxed();
+    }
     let held = async {
         let order = serde_json::from_value(order).map_err(|_| {
             let message = "The browser runs another version of Wield. The person restarts it.";
@@ -51,7 +55,8 @@ pub fn hold(order: Value, lesson: Lesson<'_>) -> BoxFuture<'_, Result<Value, Fai
     held.boxed()
 }
 
-fn open_service() -> Result<Service, Failure> {
+/// For the bridge, which may be older than the home.
+pub fn open_service() -> Result<Service, Failure> {
     install::check_not_upgraded(&Home::locate()?)?;
     Service::open()
 }

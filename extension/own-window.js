@@ -1,28 +1,29 @@
-// The teaching window. The one way to the person's word is a message from the page opened here.
+// A window with one of the extension's pages. The one way to the person's word is a message from
+// the page opened here.
 
-import { focusWindow, openWindow } from "../windows.js";
+import { focusWindow, openWindow } from "./windows.js";
 
-/** @import { FromTeachWindow, ToTeachWindow } from "./messages.js" */
-
-const SIZE = { width: 720, height: 740 };
-
-export class TeachWindow {
+/** @template Shown, Heard */
+export class OwnWindow {
   /** Nobody else knows the fragment. */
-  #url = chrome.runtime.getURL(`pages/teach.html#${crypto.randomUUID()}`);
+  url;
   #hear;
   #closed;
   /** @type {chrome.runtime.Port | undefined} */
   #port;
-  /** @type {ToTeachWindow | undefined} */
+  /** @type {Shown | undefined} */
   #shown;
   /** `undefined` if the browser could not open it. */
-  id = openWindow(this.#url, SIZE).catch(() => undefined);
+  id;
 
   /**
-   * @param {(message: FromTeachWindow) => void} hear
+   * @param {{ page: string, width: number, height: number }} kind
+   * @param {(message: Heard) => void} hear
    * @param {() => void} closed
    */
-  constructor(hear, closed) {
+  constructor({ page, ...size }, hear, closed) {
+    this.url = chrome.runtime.getURL(`pages/${page}#${crypto.randomUUID()}`);
+    this.id = openWindow(this.url, size).catch(() => undefined);
     this.#hear = hear;
     this.#closed = closed;
     // The page may never connect.
@@ -45,14 +46,14 @@ export class TeachWindow {
       if (this.#port === port) this.#closed();
     });
     const [id, { sender }] = [await this.id, port];
-    const isOurs = sender?.url === this.#url && sender.tab?.windowId === id;
+    const isOurs = sender?.url === this.url && sender.tab?.windowId === id;
     if (!isOpen || !isOurs || this.#port) return port.disconnect();
     this.#port = port;
     port.onMessage.addListener(this.#hear);
     if (this.#shown) this.show(this.#shown);
   }
 
-  /** @param {ToTeachWindow} message */
+  /** @param {Shown} message */
   show(message) {
     this.#shown = message;
     try {
