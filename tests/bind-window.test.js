@@ -87,7 +87,7 @@ test("the agent is answered at once, the person picks a tab, and the same call t
   const window = await BindWindow.of(browser);
   assert.match(await window.text(), /Where is your shed\?\s+Asked by\s+<i>Helper<\/i>/);
   await window.shows(/<b>diary<\/b>U\+202E - Shed/, "#tabs");
-  await window.clickOn("#tabs button");
+  await window.clickOn("#tabs button", "", { times: 2 });
   await window.proposes(site.url);
   assert.deepEqual(bound("shed"), []);
   await window.trust();

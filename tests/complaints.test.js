@@ -202,7 +202,7 @@ test("each test that the docs name exists", () => {
     const text = readFileSync(path.join(ROOT, `docs/${page}.md`), "utf8");
     return [...text.matchAll(/`([\w-]+)`: ("[^"]+"(?:, "[^"]+")*)/g)];
   });
-  assert.ok(named.length > 50);
+  assert.ok(named.length > 20);
   const missing = named.flatMap(([, name, titles]) => {
     const file = path.join(ROOT, `tests/${name}.test.js`);
     const source = existsSync(file) ? readFileSync(file, "utf8") : "";

@@ -180,6 +180,8 @@ site.addEventListener("change", () => {
   suggestTabs();
   readAddress();
 });
+// They take the place of the tabs, and so would get the rest of a double click on one.
+byId("bases").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
 name.addEventListener("input", sendForm);
 allowHttp.addEventListener("change", sendForm);
 // Only the person's own input counts, never an event that a script made.
