@@ -14,6 +14,8 @@ const QUIET = [
   "--disable-background-networking",
   "--disable-component-update",
   "--disable-sync",
+  // Loading the address bar's pages takes half of a start.
+  "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
   "--no-proxy-server",
   "--password-store=basic",
   "--remote-debugging-port=0",
