@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
-use tokio::net::unix::OwnedReadHalf;
 use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::messages::{FromBridge, ToBridge, to_line};
 use crate::stdio::Outbox;
@@ -20,6 +20,8 @@ pub(crate) struct Connection {
     outbox: Outbox,
     calls: Arc<Calls>,
     next_id: AtomicU64,
+    /// A named pipe closes only when both of its halves are gone.
+    _reading: AbortOnDropHandle<()>,
 }
 
 pub(crate) enum OpenError {
@@ -41,8 +43,7 @@ pub(crate) struct Call<'a> {
 
 impl Connection {
     pub async fn open(path: &Path) -> Result<Self, OpenError> {
-        let stream = socket::connect(path).await.map_err(|_| OpenError::Unreachable)?;
-        let (reader, writer) = stream.into_split();
+        let (reader, writer) = socket::connect(path).await.map_err(|_| OpenError::Unreachable)?;
         let outbox = Outbox::spawn(writer);
         outbox.send(to_line(&ToBridge::Hello { protocol: PROTOCOL }));
         let mut lines = BufReader::new(reader).lines();
@@ -52,8 +53,9 @@ impl Connection {
             _ => return Err(OpenError::Unreachable),
         };
         let calls = Arc::new(Calls(Mutex::new(Some(HashMap::new()))));
-        tokio::spawn(deliver(lines, Arc::clone(&calls)));
-        Ok(Self { path: path.to_owned(), profile, outbox, calls, next_id: AtomicU64::new(1) })
+        let _reading = AbortOnDropHandle::new(tokio::spawn(deliver(lines, Arc::clone(&calls))));
+        let next_id = AtomicU64::new(1);
+        Ok(Self { path: path.to_owned(), profile, outbox, calls, next_id, _reading })
     }
 
     pub fn is_open(&self) -> bool {
@@ -100,7 +102,7 @@ impl Calls {
     }
 }
 
-async fn deliver(mut lines: Lines<BufReader<OwnedReadHalf>>, calls: Arc<Calls>) {
+async fn deliver(mut lines: Lines<BufReader<socket::Reader>>, calls: Arc<Calls>) {
     while let Some(message) = next_message(&mut lines).await {
         let caller = message.id().and_then(|id| match message {
             FromBridge::State { .. } => calls.lock().as_ref()?.get(&id).cloned(),
@@ -113,6 +115,6 @@ async fn deliver(mut lines: Lines<BufReader<OwnedReadHalf>>, calls: Arc<Calls>) 
     *calls.lock() = None;
 }
 
-async fn next_message(lines: &mut Lines<BufReader<OwnedReadHalf>>) -> Option<FromBridge> {
+async fn next_message(lines: &mut Lines<BufReader<socket::Reader>>) -> Option<FromBridge> {
     serde_json::from_str(&lines.next_line().await.ok()??).ok()
 }

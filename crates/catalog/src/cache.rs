@@ -78,7 +78,7 @@ fn recipe_path(home: &Home, entry: &IndexEntry) -> PathBuf {
     if entry.own {
         return own::path(home, &entry.id, entry.version);
     }
-    home.local_cache().join(format!("recipes/{}/{}.json", entry.id, entry.version))
+    home.local_cache().join("recipes").join(files::of_recipe(&entry.id, entry.version))
 }
 
 /// Compiling each would take most of a first start. That waits until one runs.

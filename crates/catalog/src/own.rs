@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use wield_home::{Home, HomeLock, files, read_signed, write_signed};
+use wield_home::files::{self, names};
+use wield_home::{Home, HomeLock, read_signed, write_signed};
 use wield_recipe::{Failure, Recipe, RecipeId};
 use wield_trust::{Context, Distrust, IndexEntry, Keyring, Scope, SigningKey};
 
@@ -21,7 +22,7 @@ struct NoteFile<Note> {
 }
 
 pub fn path(home: &Home, id: &RecipeId, version: u32) -> PathBuf {
-    home.own_recipes().join(format!("{id}/{version}.json"))
+    home.own_recipes().join(files::of_recipe(id, version))
 }
 
 fn note_path(home: &Home, id: &RecipeId, version: u32) -> PathBuf {
@@ -50,10 +51,10 @@ pub fn note<Note: DeserializeOwned>(home: &Home, recipe: &Recipe) -> Result<Opti
 
 /// Deletes every version.
 pub fn remove(home: &Home, id: &RecipeId, _: &HomeLock) -> Result<(), Failure> {
-    let folder = home.own_recipes().join(id.as_str());
+    let folder = home.own_recipes().join(names::to_path(id.as_str()));
     std::fs::remove_dir_all(&folder).map_err(|error| files::failed("delete", &folder, &error))?;
     // It stays if the site has other recipes.
-    std::fs::remove_dir(home.own_recipes().join(id.site())).ok();
+    std::fs::remove_dir(home.own_recipes().join(names::to_path(id.site()))).ok();
     Ok(())
 }
 
@@ -68,7 +69,7 @@ fn versions(home: &Home) -> impl Iterator<Item = (RecipeId, u32)> {
     let root = home.own_recipes();
     crate::files::under(&root, 3).flatten().collect::<Vec<_>>().into_iter().filter_map(
         move |file| {
-            let id = file.parent()?.strip_prefix(&root).ok()?.to_str()?.parse().ok()?;
+            let id = names::from_path(file.parent()?.strip_prefix(&root).ok()?)?.parse().ok()?;
             Some((id, file.file_stem()?.to_str()?.parse().ok()?))
         },
     )

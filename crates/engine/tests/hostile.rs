@@ -4,6 +4,7 @@ mod support;
 
 use std::sync::{Mutex, MutexGuard};
 
+#[cfg(target_os = "linux")]
 use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::{Value, json};
 use support::*;
@@ -15,6 +16,7 @@ const FULL: usize = 5 << 20;
 /// The cap on memory is the process's, so the tests take turns.
 fn capped() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
+    #[cfg(target_os = "linux")]
     for (resource, most) in [(Resource::Data, 512 << 20), (Resource::Cpu, 300)] {
         setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) }).unwrap();
     }

@@ -47,7 +47,7 @@ impl Home {
     }
 
     pub fn access_file(&self, source: &str) -> PathBuf {
-        self.root.join(format!("keys/sources/{source}.json"))
+        self.root.join("keys/sources").join(files::names::to_path(&format!("{source}.json")))
     }
 }
 

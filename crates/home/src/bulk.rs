@@ -1,11 +1,11 @@
 //! For folders of thousands of signed files, which nobody reads until [`flush`] has returned.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use wield_recipe::Failure;
+use wield_system::files as system;
 use wield_trust::Signed;
 
 use crate::{files, signature_path};
@@ -15,7 +15,7 @@ pub fn write_signed(path: &Path, signed: &Signed) -> Result<(), Failure> {
     let write = |path: &Path, text: &str| {
         // It may be a link to a file that is in force.
         fs::remove_file(path).ok();
-        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path);
+        let file = system::open_private(OpenOptions::new().write(true).create_new(true), path);
         file.and_then(|mut file| file.write_all(text.as_bytes()))
             .map_err(|error| files::failed("write", path, &error))
     };
@@ -41,22 +41,12 @@ pub fn link_signed(from: &Path, to: &Path) -> Result<(), Failure> {
 pub fn flush(folder: &Path, written: &[&Path]) -> Result<(), Failure> {
     // Flushing the whole disk is one wait, but it waits for other programs' files too.
     const MOST_ONE_BY_ONE: usize = 32;
-    let flushed = if written.len() <= MOST_ONE_BY_ONE {
+    let flush = || {
+        if written.len() > MOST_ONE_BY_ONE && system::flush_disk_of(folder)? {
+            return Ok(());
+        }
         let mut all = written.iter().flat_map(|path| [path.to_path_buf(), signature_path(path)]);
-        all.try_for_each(|path| File::open(path)?.sync_data())
-    } else {
-        File::open(folder).and_then(|folder| flush_disk_of(&folder))
+        all.try_for_each(|path| system::flush_file(&path))
     };
-    flushed.map_err(|error| files::failed("write", folder, &error))
-}
-
-#[cfg(target_os = "linux")]
-fn flush_disk_of(folder: &File) -> io::Result<()> {
-    Ok(rustix::fs::syncfs(folder)?)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn flush_disk_of(folder: &File) -> io::Result<()> {
-    rustix::fs::sync();
-    folder.sync_all()
+    flush().map_err(|error| files::failed("write", folder, &error))
 }

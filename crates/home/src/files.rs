@@ -1,13 +1,15 @@
 //! File operations that keep Wield's promises: owner-only, whole or not at all, clear errors.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wield_recipe::{ErrorCode, Failure, json, text};
+use wield_recipe::{ErrorCode, Failure, RecipeId, json, text};
+pub(crate) use wield_system::files::open_to_append;
+use wield_system::files::{self as system, Facts, Mode};
+pub use wield_system::names;
 
 use crate::env;
 
@@ -21,50 +23,42 @@ pub fn failed(action: &str, path: &Path, error: &io::Error) -> Failure {
     Failure::new(ErrorCode::SetupFailed, message)
 }
 
+/// `SITE/NAME/VERSION.json`.
+pub fn of_recipe(id: &RecipeId, version: u32) -> PathBuf {
+    names::to_path(id.as_str()).join(format!("{version}.json"))
+}
+
 pub fn create_dir(path: &Path) -> Result<(), Failure> {
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
-    created.map_err(|error| failed("create", path, &error))
+    system::create_dir(path).map_err(|error| failed("create", path, &error))
 }
 
 /// Creates a folder that must be this user's alone, and closes it to others if it was open.
 pub fn create_private_dir(path: &Path) -> Result<(), Failure> {
     create_dir(path)?;
-    let secure = || {
-        let metadata = fs::symlink_metadata(path)?;
-        if !metadata.is_dir() || metadata.uid() != rustix::process::geteuid().as_raw() {
-            return Err(io::Error::other("it is a link, or belongs to another user"));
-        }
-        fs::set_permissions(path, Permissions::from_mode(0o700))
-    };
-    secure().map_err(|error| failed("use", path, &error))
-}
-
-pub(crate) fn open_to_append(path: &Path) -> io::Result<File> {
-    OpenOptions::new().create(true).read(true).append(true).mode(0o600).open(path)
+    system::close_dir(path).map_err(|error| failed("use", path, &error))
 }
 
 /// Leaves a file alone that holds `contents` already.
 pub fn write(path: &Path, contents: &[u8]) -> Result<(), Failure> {
-    write_with_mode(path, contents, 0o600)
+    write_with_mode(path, contents, Mode::Private)
 }
 
 pub fn write_executable(path: &Path, contents: &[u8]) -> Result<(), Failure> {
-    write_with_mode(path, contents, 0o700)
+    write_with_mode(path, contents, Mode::Program)
 }
 
-fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result<(), Failure> {
-    let has_mode = fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o777 == mode);
-    if has_mode && fs::read(path).is_ok_and(|present| present == contents) {
+fn write_with_mode(path: &Path, contents: &[u8], mode: Mode) -> Result<(), Failure> {
+    if system::has_mode(path, mode) && fs::read(path).is_ok_and(|present| present == contents) {
         return Ok(());
     }
     let folder = path.parent().unwrap_or(Path::new("."));
     create_dir(folder)?;
     let replace = || {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        system::set_mode(&file, mode)?;
         file.write_all(contents)?;
-        file.as_file().set_permissions(Permissions::from_mode(mode))?;
         file.as_file().sync_data()?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        system::replace(file, path).map(drop)
     };
     replace().map_err(|error| failed("write", path, &error))
 }
@@ -115,12 +109,10 @@ pub fn read_json<T: DeserializeOwned>(
 
 /// Tells whether a file may have changed, without reading it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stamp(Option<(u64, u64, i64, i64)>);
+pub struct Stamp(Option<Facts>);
 
 impl Stamp {
     pub fn of(path: &Path) -> Self {
-        // Unlike the modification time, a program cannot set the change time back.
-        let metadata = fs::metadata(path).ok();
-        Self(metadata.map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())))
+        Self(Facts::of(path).ok())
     }
 }

@@ -62,7 +62,8 @@ impl Home {
     }
 
     fn usual_root() -> Option<PathBuf> {
-        Some(dirs::data_dir()?.join("wield"))
+        // On Windows, not the folder that roams: keys and programs belong to one computer.
+        Some(dirs::data_local_dir()?.join("wield"))
     }
 
     /// Whether a program with a bare environment, as AI apps give their servers, finds this home.

@@ -2,11 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use wield_recipe::{Failure, limits, text};
+use wield_system::files::{self as system, Facts};
 
 use crate::{Home, files};
 
@@ -99,17 +99,14 @@ impl Log {
             // Each browser profile has a bridge of its own, and they share this file.
             let mut file = self.open()?;
             file.lock()?;
-            let opened = file.metadata()?;
-            if fs::metadata(&self.path).ok().map(|named| named.ino()) != Some(opened.ino()) {
-                continue;
-            }
-            if opened.len() >= ROTATE_AT_BYTES {
+            let Some(opened) = Facts::if_still_at(&file, &self.path)? else { continue };
+            if opened.len >= ROTATE_AT_BYTES {
                 self.rotate()?;
                 continue;
             }
             // A line that a crash cut off must not swallow this one.
             let mut last = [b'\n'];
-            file.read_at(&mut last, opened.len().saturating_sub(1))?;
+            system::read_at(&file, &mut last, opened.len.saturating_sub(1))?;
             if last != [b'\n'] {
                 line.insert(0, b'\n');
             }
@@ -141,7 +138,7 @@ impl Log {
     pub fn tail(&self, count: usize) -> Result<Tail, Failure> {
         let mut tail = Tail::default();
         for path in (0..=OLDER_FILES).map(|age| self.generation(age)) {
-            let bytes = match fs::read(&path) {
+            let bytes = match system::read_while_locked(&path) {
                 Ok(bytes) => bytes,
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 Err(error) => return Err(files::failed("read", &path, &error)),

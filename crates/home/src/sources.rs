@@ -73,7 +73,7 @@ impl Home {
 
     /// It holds the source's generations.
     pub fn source_cache(&self, name: &str) -> PathBuf {
-        self.root.join("cache/sources").join(name)
+        self.root.join("cache/sources").join(files::names::to_path(name))
     }
 
     pub fn source_files(&self, source: &Source) -> SourceFiles {
@@ -95,7 +95,7 @@ impl SourceFiles {
     }
 
     pub fn recipe(&self, scope: &Scope, id: &RecipeId, version: u32) -> PathBuf {
-        self.of(scope).join(format!("recipes/{id}/{version}.json"))
+        self.of(scope).join("recipes").join(files::of_recipe(id, version))
     }
 
     fn of(&self, scope: &Scope) -> PathBuf {

@@ -1,11 +1,11 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wield_recipe::Failure;
+use wield_system::files::Facts;
 
 use crate::{Home, files};
 
@@ -91,7 +91,7 @@ fn try_lock(path: &Path) -> io::Result<Option<File>> {
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(error)) => return Err(error),
-            Ok(()) if file.metadata()?.nlink() > 0 => return Ok(Some(file)),
+            Ok(()) if Facts::if_still_at(&file, path)?.is_some() => return Ok(Some(file)),
             Ok(()) => {}
         }
     }

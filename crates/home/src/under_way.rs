@@ -5,12 +5,12 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::MetadataExt;
+use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use wield_recipe::Failure;
+use wield_system::files::{self as system, Facts};
 
 use crate::log::{Entry, Log, LogKind, LoggedRequest};
 use crate::{Home, files};
@@ -50,7 +50,7 @@ impl UnderWay {
         // At worst, a request is in the log twice.
         let Some(key) = self.open.take(key) else { return };
         let is_due = self.open.is_empty() && self.bytes > TIDY_AT_BYTES;
-        if is_due && self.file.as_ref().is_some_and(|file| file.set_len(0).is_ok()) {
+        if is_due && self.file.as_mut().is_some_and(|file| empty(file).is_ok()) {
             self.bytes = 0;
         } else {
             self.write(key, None).ok();
@@ -91,18 +91,23 @@ impl Home {
     }
 }
 
+/// Windows cannot do this to a file that is open for appending.
+fn empty(file: &mut File) -> io::Result<()> {
+    file.set_len(0).and_then(|()| file.rewind())
+}
+
 /// It gets the name that others look for only once it is locked.
 fn create_locked(folder: &Path) -> io::Result<File> {
     files::create_dir(folder).map_err(io::Error::other)?;
-    let file = tempfile::Builder::new().prefix("bridge-").append(true).tempfile_in(folder)?;
+    let file = tempfile::Builder::new().prefix("bridge-").tempfile_in(folder)?;
     file.as_file().lock()?;
     let name = file.path().with_extension("jsonl");
-    Ok(file.persist(name)?)
+    system::replace(file, &name)
 }
 
 fn adopt(path: &Path, log: &Log) -> io::Result<()> {
     let file = File::open(path)?;
-    if file.try_lock().is_err() || file.metadata()?.nlink() == 0 {
+    if file.try_lock().is_err() || Facts::if_still_at(&file, path)?.is_none() {
         return Ok(());
     }
     let mut open: Vec<(String, Entry)> = Vec::new();

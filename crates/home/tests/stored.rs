@@ -1,8 +1,8 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use wield_home::log::{LogKind, LoggedRequest};
 use wield_home::{Home, UnderWay, Validator};
+use wield_system::files::{Mode, has_mode};
 use wield_trust::Scope;
 
 fn request(url: String) -> LoggedRequest {
@@ -110,8 +110,8 @@ fn a_log_rotates_and_keeps_its_latest_entries_in_order() {
     }
     let files: Vec<_> = fs::read_dir(folder.path().join("logs")).unwrap().flatten().collect();
     assert_eq!(files.len(), 5);
-    for metadata in files.iter().map(|file| file.metadata().unwrap()) {
-        assert!(metadata.len() < 5 << 20 && metadata.permissions().mode() & 0o777 == 0o600);
+    for file in files {
+        assert!(file.metadata().unwrap().len() < 5 << 20 && has_mode(&file.path(), Mode::Private));
     }
     let number = |url: &str| url.split(' ').next().unwrap().parse().unwrap();
     let latest: Vec<u32> =
@@ -144,8 +144,11 @@ fn a_line_that_was_cut_off_is_counted_and_hides_no_other() {
     assert_eq!(log.tail(9).unwrap().damaged_lines, 1);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_private_folder_is_closed_to_others_and_is_never_a_link() {
+    use std::os::unix::fs::PermissionsExt;
+
     let folder = tempfile::tempdir().unwrap();
     let (open, link) = (folder.path().join("open"), folder.path().join("link"));
     fs::create_dir(&open).unwrap();

@@ -1,8 +1,7 @@
 //! The public part as static files, each with a `.sig` in place of the header.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -10,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::NamedTempFile;
 use wield_recipe::RecipeId;
+use wield_system::files::{self as system, Mode};
 use wield_trust::{Scope, Signed};
 
 use crate::{ErrorKind, Registry, Result, Time, files};
@@ -78,11 +78,11 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
+    system::set_mode(&file, Mode::Public)?;
     file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(Permissions::from_mode(0o644))?;
     // Web servers make an ETag of the size and the second, so a change must not share both.
     if let Ok(earlier) = fs::metadata(path).and_then(|earlier| earlier.modified()) {
         file.as_file().set_modified(SystemTime::now().max(earlier + Duration::from_secs(1)))?;
     }
-    file.persist(path).map(drop).map_err(|error| error.error)
+    system::replace(file, path).map(drop)
 }

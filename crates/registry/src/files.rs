@@ -1,11 +1,11 @@
 //! The few files that a registry writes outside its database.
 
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
+use wield_system::files::{self as system, Mode};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -15,27 +15,27 @@ pub(crate) fn failed(action: &str, path: &Path, error: &io::Error) -> Error {
 }
 
 pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
-    created.map_err(|error| failed("create", path, &error))
+    system::create_dir(path).map_err(|error| failed("create", path, &error))
 }
 
 /// Creates it, for the owner alone, if it is not there.
 pub(crate) fn open_private(path: &Path) -> Result<File> {
-    let opened = OpenOptions::new().create(true).append(true).mode(0o600).open(path);
-    opened.map_err(|error| failed("open", path, &error))
+    system::open_to_append(path).map_err(|error| failed("open", path, &error))
 }
 
 /// For the owner alone. [`keep`] puts it in place.
 pub(crate) fn draft_of(path: &Path) -> Result<NamedTempFile> {
-    NamedTempFile::new_in(folder_of(path)).map_err(|error| failed("write", path, &error))
+    let draft = NamedTempFile::new_in(folder_of(path));
+    let private = draft.and_then(|draft| system::set_mode(&draft, Mode::Private).map(|()| draft));
+    private.map_err(|error| failed("write", path, &error))
 }
 
 /// Whole or not at all, even after a power cut.
 pub(crate) fn keep(draft: NamedTempFile, path: &Path) -> Result<()> {
     let replace = || {
         draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        File::open(folder_of(path))?.sync_all()
+        system::replace(draft, path)?;
+        system::flush_names_in(folder_of(path))
     };
     replace().map_err(|error| failed("write", path, &error))
 }

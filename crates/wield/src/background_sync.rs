@@ -2,7 +2,6 @@
 //! `wield-mcp` never holds its memory.
 
 use std::collections::BTreeMap;
-use std::process::Stdio;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -45,12 +44,8 @@ fn start(home: &Home, schedule: Schedule) -> Duration {
 fn spawn(home: &Home, source: &str) -> Option<()> {
     let mut command = Command::new(install::program().ok()?);
     command.args(["source", "sync", source, "--if-due"]).env(env::HOME, home.root());
-    // Out of reach of the terminal's Ctrl-C, and away from the pipes of a protocol.
-    command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     restore_network(&mut command, home, source);
-    let mut child = command.spawn().ok()?;
-    tokio::spawn(async move { child.wait().await });
-    Some(())
+    wield_system::process::spawn_detached(command.as_std_mut()).ok()
 }
 
 /// Gives `command` the source's remembered variables, unless this process has its own.

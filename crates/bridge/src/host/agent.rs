@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
-use tokio::net::UnixStream;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::sync::CancellationToken;
@@ -16,13 +15,13 @@ use super::lesson;
 use super::runner::Runner;
 use crate::messages::{FromBridge, ToBridge, Trace, agent_name, to_line};
 use crate::stdio::Outbox;
-use crate::{PROTOCOL, RunHandle, RunState};
+use crate::{PROTOCOL, RunHandle, RunState, socket};
 
 /// Room for the largest recipe and the largest params, escaped.
 const LONGEST_LINE: usize = 4 * 1024 * 1024;
 
-pub(super) async fn serve(stream: UnixStream, runner: Arc<Runner>) {
-    let (reader, writer) = stream.into_split();
+pub(super) async fn serve(stream: socket::Accepted, runner: Arc<Runner>) {
+    let (reader, writer) = socket::split(stream);
     let outbox = Outbox::spawn(writer);
     let send = |message: FromBridge| outbox.send(to_line(&message));
     send(FromBridge::Hello { protocol: PROTOCOL, profile: runner.profile().to_owned() });

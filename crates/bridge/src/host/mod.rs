@@ -8,12 +8,12 @@ mod lesson;
 mod native;
 mod runner;
 mod sources;
+mod termination;
 mod worker;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use wield_home::Home;
@@ -56,18 +56,11 @@ pub async fn serve(home: Home, extension_build: &str, teacher: Teacher) -> Resul
     tokio::select! {
         () = &mut listen => {}
         // When the person logs out, the browser is being ended too, and has lines to hand over.
-        () = terminated() => drop(timeout(Duration::from_millis(200), listen).await),
+        () = termination::requested() => drop(timeout(Duration::from_millis(200), listen).await),
         () = accept => {}
         () = lesson::serve_popup(Arc::clone(&runner), asked) => {}
     }
     drop(listener);
     extension.log_unanswered();
     Ok(())
-}
-
-async fn terminated() {
-    match signal(SignalKind::terminate()) {
-        Ok(mut signal) => drop(signal.recv().await),
-        Err(_) => std::future::pending().await,
-    }
 }

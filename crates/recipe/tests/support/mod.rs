@@ -6,7 +6,6 @@ use std::process::{Command, Stdio};
 use proptest::prelude::ProptestConfig;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{RngSeed, TestRunner};
-use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::{Value, json};
 
 pub fn seeded() -> ProptestConfig {
@@ -79,9 +78,16 @@ pub fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
 }
 
 /// For the whole process, so only for a file of hostile tests.
+#[cfg(target_os = "linux")]
 pub fn cap_memory_and_time() {
+    use rustix::process::{Resource, Rlimit, setrlimit};
+
     let cap =
         |resource, most| setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
     cap(Resource::Data, 1 << 30).unwrap();
     cap(Resource::Cpu, 120).unwrap();
 }
+
+/// Other systems have no such cap on memory.
+#[cfg(not(target_os = "linux"))]
+pub fn cap_memory_and_time() {}

@@ -1,6 +1,5 @@
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde_json::json;
@@ -9,6 +8,7 @@ use wield_catalog::Policies;
 use wield_catalog::remote::{Method, Need, Remote, connect, scopes};
 use wield_home::{Home, env};
 use wield_recipe::{ErrorCode, Failure, Instance, Recipe};
+use wield_system::files::Facts;
 
 use super::own::learn;
 use super::run::split_assignments;
@@ -194,12 +194,10 @@ pub fn read(path: &Path) -> Result<Recording, Failure> {
 
 /// Before any work is done. `others` are files that must not be overwritten.
 pub fn check_destination(flag: &str, path: &Path, others: &[Option<&Path>]) -> Result<(), Failure> {
-    let identity = |path: &Path| {
-        let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
-        path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
-    };
+    let present = Facts::of(path).ok().filter(|_| path.is_file());
     let is_same = |other: &&Path| {
-        *other == path || identity(other).is_some_and(|it| Some(it) == identity(path))
+        let facts = if *other == "-" { Facts::of_standard_input() } else { Facts::of(other) };
+        *other == path || facts.is_ok_and(|facts| present.is_some_and(|it| it.is_same_file(&facts)))
     };
     let cause = match () {
         () if path == Path::new("-") => "is not a file name",

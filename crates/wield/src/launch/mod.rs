@@ -1,5 +1,8 @@
 //! Starts a browser with the extension loaded.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod os;
 mod pipe;
 
 use std::ffi::OsString;
@@ -7,14 +10,15 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 use wield_bridge::{BrowserStatus, Client, browsers};
 use wield_home::{Home, env, files};
 use wield_recipe::{ErrorCode, Failure};
+use wield_system::process;
 
+pub use os::has_display;
 use pipe::DebuggingPipe;
 
 const TIME_TO_QUIT: Duration = Duration::from_secs(10);
@@ -53,11 +57,8 @@ impl Launch<'_> {
         command.args(["--no-first-run", "--no-default-browser-check", "--log-level=3"]);
         command.args(self.headless.then_some("--headless"));
         // Chromium refuses to start as root with its sandbox on.
-        command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-        // Chromium converts paths by the locale, and under "C" it finds no host in ~/jürgen.
-        if !self.home.root().as_os_str().is_ascii() && !has_utf8_locale() {
-            command.env_remove("LC_ALL").env("LC_CTYPE", "C.UTF-8");
-        }
+        command.args(process::is_root().then_some("--no-sandbox"));
+        os::allow_for(self.home.root(), &mut command);
         let cannot_start = |error: std::io::Error| {
             let (program, variable) = (program.display(), env::BROWSER);
             failure(format!(
@@ -69,7 +70,7 @@ impl Launch<'_> {
         let (mut extensions, mut flags): (Vec<_>, Vec<_>) = (self.flags.into_iter())
             .partition(|flag| flag.as_encoded_bytes().starts_with(LOAD_EXTENSION.as_bytes()));
         let takes_flag = takes_extension_flag(&program, &extension).await;
-        let pipe = (self.is_scripted || !takes_flag)
+        let pipe = (self.is_scripted || !takes_flag || (self.headless && !os::HAS_SIGNALS))
             .then(|| DebuggingPipe::attach(&mut command, &mut flags));
         let mut pipe = pipe.transpose().map_err(cannot_start)?;
         if let Some(pipe) = pipe.as_mut().filter(|_| !takes_flag) {
@@ -114,24 +115,15 @@ impl RunningBrowser {
 
     /// Asks the browser to quit, so that it saves its cookies, and insists after a while.
     pub async fn stop(mut self) {
-        if let Some(pid) = self.child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-            // Chromium takes SIGTERM for the end of the session, and skips most of its saving.
-            rustix::process::kill_process(pid, Signal::INT).ok();
+        match (self.pipe.as_mut().filter(|_| !os::HAS_SIGNALS), self.child.id()) {
+            (Some(pipe), _) => drop(pipe.close_browser()),
+            (None, Some(id)) => drop(process::ask_to_quit(id)),
+            (None, None) => {}
         }
         if timeout(TIME_TO_QUIT, self.child.wait()).await.is_err() {
             self.child.kill().await.ok();
         }
     }
-}
-
-pub fn has_display() -> bool {
-    cfg!(target_os = "macos")
-        || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(|v| env::path(v).is_some())
-}
-
-fn has_utf8_locale() -> bool {
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(env::path);
-    locale.is_some_and(|name| name.to_string_lossy().to_lowercase().contains("utf"))
 }
 
 pub fn failure(message: String) -> Failure {
@@ -151,13 +143,8 @@ fn find_program() -> Result<PathBuf, Failure> {
 
 /// Google Chrome ignores the flag, and the flag takes a comma for the end of the path.
 async fn takes_extension_flag(program: &Path, extension: &Path) -> bool {
-    let version =
-        Command::new(program).arg("--version").stdin(Stdio::null()).kill_on_drop(true).output();
-    let version = timeout(Duration::from_secs(5), version).await.ok().and_then(Result::ok);
-    let version =
-        String::from_utf8_lossy(&version.map(|v| v.stdout).unwrap_or_default()).into_owned();
-    let is_branded = version.contains("Google Chrome") && !version.contains("for Testing");
-    !is_branded && !extension.as_os_str().as_encoded_bytes().contains(&b',')
+    !os::is_google_chrome(program).await
+        && !extension.as_os_str().as_encoded_bytes().contains(&b',')
 }
 
 /// Without it, the browser disables the extension when that reloads itself after an upgrade.

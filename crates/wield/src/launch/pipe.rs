@@ -4,32 +4,29 @@ use std::ffi::OsString;
 use std::io::{self, PipeWriter, Write};
 use std::path::Path;
 
-use command_fds::{CommandFdExt, FdMapping};
 use serde_json::{Value, json};
 use tokio::process::Command;
+
+use super::os;
 
 /// The browser quits when this is dropped.
 pub struct DebuggingPipe {
     commands: PipeWriter,
     sent: u32,
     pages: Vec<OsString>,
+    _their_ends: os::TheirEnds,
 }
 
 impl DebuggingPipe {
     /// Takes the URLs out of `flags`, to open them later: a page that is loading while the
     /// extension arrives may stall for good.
     pub fn attach(command: &mut Command, flags: &mut Vec<OsString>) -> io::Result<Self> {
-        let ((their_input, commands), (mut answers, their_output)) = (io::pipe()?, io::pipe()?);
+        let (commands, mut answers, _their_ends) = os::debugging_pipes(command)?;
         command.arg("--remote-debugging-pipe");
-        let mappings = vec![
-            FdMapping { parent_fd: their_input.into(), child_fd: 3 },
-            FdMapping { parent_fd: their_output.into(), child_fd: 4 },
-        ];
-        command.fd_mappings(mappings).map_err(io::Error::other)?;
         std::thread::spawn(move || io::copy(&mut answers, &mut io::sink()));
         let pages =
             flags.extract_if(.., |flag| flag.as_encoded_bytes().starts_with(b"http")).collect();
-        Ok(Self { commands, sent: 0, pages })
+        Ok(Self { commands, sent: 0, pages, _their_ends })
     }
 
     pub fn load_extension(&mut self, command: &mut Command, folder: &Path) -> io::Result<()> {
@@ -42,6 +39,10 @@ impl DebuggingPipe {
             // It fails only if the browser has ended, which the caller sees anyway.
             self.send("Target.createTarget", &json!({"url": url.to_string_lossy()})).ok();
         }
+    }
+
+    pub fn close_browser(&mut self) -> io::Result<()> {
+        self.send("Browser.close", &json!({}))
     }
 
     fn send(&mut self, method: &str, params: &Value) -> io::Result<()> {

@@ -3,13 +3,13 @@
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 use wield_hosts::har::{self, Har};
 use wield_hosts::replay;
 use wield_recipe::{ErrorCode, Failure};
+use wield_system::files::{self as system, Facts, Mode};
 
 use super::DevRunArgs;
 use super::trial::Trial;
@@ -42,12 +42,10 @@ impl Destination {
     pub fn check(args: &DevRunArgs) -> Result<Option<Self>, Failure> {
         let Some(named) = args.save_har.clone() else { return Ok(None) };
         let refuse = |cause: &dyn Display| usage(cannot_save(&named, cause));
-        if let Ok(present) = fs::metadata(&named) {
-            let is_same = |other: &PathBuf| {
-                fs::metadata(other)
-                    .is_ok_and(|it| (it.dev(), it.ino()) == (present.dev(), present.ino()))
-            };
-            if !present.is_file() {
+        if let Ok(present) = Facts::of(&named) {
+            let is_same =
+                |other: &PathBuf| Facts::of(other).is_ok_and(|it| it.is_same_file(&present));
+            if !named.is_file() {
                 return Err(refuse(&"it is a folder or a device"));
             } else if is_same(&args.file) {
                 return Err(refuse(&"it is the recipe"));
@@ -88,12 +86,13 @@ impl Destination {
         Some(Ok(self.named))
     }
 
-    /// Whole or not at all. A temporary file is its owner's alone.
+    /// Whole or not at all.
     fn write(&self, text: &str) -> io::Result<()> {
         let mut file = NamedTempFile::new_in(folder_of(&self.real))?;
+        system::set_mode(&file, Mode::Private)?;
         file.write_all(text.as_bytes())?;
         file.as_file().sync_data()?;
-        file.persist(&self.real).map(drop).map_err(|error| error.error)
+        system::replace(file, &self.real).map(drop)
     }
 }
 
