@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
 import { startApp } from "./support/apps.js";
-import { assertError, assertOutput, skipOrFail, until } from "./support/basics.js";
+import { ROOT, assertError, assertOutput, skipOrFail, until } from "./support/basics.js";
 import { logIn } from "./support/logins.js";
+import { answered } from "./support/pages.js";
 import { Person } from "./support/person.js";
 import { TeachWindow } from "./support/teach.js";
 import { WIELD, Wield } from "./support/wield.js";
@@ -107,6 +110,23 @@ test("an agent searches a person's Gitea", async (t) => {
     await window.consent("Save the recipe");
     const { output } = await agent.run((await result).recipe, { query: "shed key" });
     assert.match(JSON.stringify(output), new RegExp(`"headline":"${title}`));
+  });
+
+  await t.test("the skill file's commands run as they are written", async () => {
+    const skill = readFileSync(path.join(ROOT, "skills/wield/SKILL.md"), "utf8");
+    const PATH = `${path.dirname(WIELD)}:${wield.env.PATH}`;
+    const results = [];
+    for (const [command] of skill.matchAll(/^wield .*/gm)) {
+      const ran = wield.exec("sh", ["-c", command], { PATH });
+      const { status, stdout } = await (command.includes("create") ? answered(browser, ran) : ran);
+      assert.equal(status, 0, `${command}\n${stdout}`);
+      results.push(JSON.parse(stdout));
+    }
+    const [found, all, shown, closed, created, status, log] = results;
+    assert.ok(found.matches.some(({ id }) => id === ID));
+    assert.deepEqual([all.output.total, shown.id, closed.output.total], [5, ID, 1]);
+    assert.match(created.output.url, /\/alice\/garden\/issues\/\d+$/);
+    assert.deepEqual([status.browser.connected, log.site.length], [true, 5]);
   });
 
   await t.test("the login lasts when wield browser is stopped and started again", async () => {

@@ -159,6 +159,13 @@ pub enum Command {
         source <(wield completions zsh)     # in ~/.zshrc, after compinit\n  \
         wield completions fish > ~/.config/fish/completions/wield.fish")]
     Completions { shell: clap_complete::Shell },
+    /// Print the skill file, for an agent that uses a command line in place of MCP
+    #[command(after_help = "Example: wield skill --into ~/.claude/skills")]
+    Skill {
+        /// Write it as wield/SKILL.md into this folder of skills
+        #[arg(long, value_name = "DIR")]
+        into: Option<PathBuf>,
+    },
     /// What the scripts of `completions` ask
     #[command(hide = true)]
     Suggest {

@@ -14,6 +14,7 @@ use super::own::learn;
 use super::run::split_assignments;
 use crate::cli::{BuildArgs, usage};
 use crate::install::shell_word;
+use crate::progress::Progress;
 use crate::render::terminal;
 use crate::report::Report;
 use crate::service::Service;
@@ -31,16 +32,19 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
     let home = Home::locate()?;
     let registry = args.source.map(|name| registry(&home, &name)).transpose()?;
     traces::sweep(&home);
-    let (stripped, is_raw) = match read(&args.file)? {
+    let recording = read(&args.file)?;
+    let progress = Progress::start("Taking the secrets out of the recording");
+    let (stripped, is_raw) = match recording {
         Recording::Raw(capture) => (wield_builder::strip(capture, &examples)?, true),
         Recording::Trace(trace) => (traces::with_side(&home, trace)?, false),
     };
     if let Some(path) = trace_file {
-        write_file(path, &traces::text_of(&stripped.trace))?;
+        write_file(path, traces::text_of(&stripped.trace))?;
     }
     let mut wishes = Wishes::default();
     (wishes.id, wishes.instance) = (args.id, args.instance);
     wishes.bound = Policies::read(&home)?.instances(home.instances()?);
+    progress.set("Drafting the recipe");
     let built = match &registry {
         Some(registry) => remote::build(&stripped, &examples, &wishes, |order| {
             let answer = registry.call(Method::POST, "/v1/build", Some(order));
@@ -52,6 +56,7 @@ pub async fn build(args: BuildArgs) -> Result<Report, Failure> {
         }),
         None => wield_builder::build(&stripped, &examples, &wishes),
     };
+    drop(progress);
     let built = built.inspect_err(|_| {
         // So that other examples can be tried on the saved trace.
         if is_raw && trace_file.is_some() {
@@ -184,6 +189,8 @@ pub fn read(path: &Path) -> Result<Recording, Failure> {
     if bytes.len() > MOST_FILE_BYTES {
         return Err(too_large());
     }
+    // Not earlier, since the text may be pasted at the terminal.
+    let _progress = Progress::start("Reading the recording");
     wield_builder::read(&bytes).map_err(|cause| match str::from_utf8(&bytes).map(Recipe::parse) {
         Ok(Ok(_)) => {
             failed("it is a recipe already. `wield confirm FILE` tries and keeps it.".into())
@@ -208,7 +215,7 @@ pub fn check_destination(flag: &str, path: &Path, others: &[Option<&Path>]) -> R
     Err(usage(format!("{flag}: {} {cause}. Name another file.", path.display())))
 }
 
-pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+pub fn write_file(path: &Path, text: impl AsRef<[u8]>) -> Result<(), Failure> {
     let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
     folder.and_then(|()| std::fs::write(path, text)).map_err(|error| {
         let message = format!("Cannot write {}: {error}. Choose another place.", path.display());

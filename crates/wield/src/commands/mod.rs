@@ -21,6 +21,7 @@ mod setup;
 mod show;
 mod site;
 pub mod site_request;
+mod skill;
 pub mod source;
 mod status;
 pub mod unpublish;
@@ -67,6 +68,7 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Log { limit } => log(limit),
         Command::Doctor => doctor::doctor().await,
         Command::Completions { shell } => Ok(completions::completions(shell)),
+        Command::Skill { into } => skill::skill(into.as_deref()),
         Command::Suggest { words } => Ok(completions::suggest::suggest(&words)),
         Command::Bridge => bridge().await.map(|()| Report::silent()),
     }

@@ -25,7 +25,7 @@ pub async fn record(url: &str, out: Option<&Path>) -> Result<Report, Failure> {
     let id = &stripped.trace.id;
     let (mut path, mut warnings) = (traces::trace_path(&service.home, id), Vec::new());
     if let Some(out) = out {
-        match write_file(out, &traces::text_of(&stripped.trace)) {
+        match write_file(out, traces::text_of(&stripped.trace)) {
             Ok(()) => path = out.to_owned(),
             Err(failure) => warnings.push(failure.message),
         }
