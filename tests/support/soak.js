@@ -63,7 +63,7 @@ export class Soak {
   /** @type {Record<string, Site>} */
   sites = {};
 
-  static async start(wield) {
+  static async start(wield, agents = AGENTS) {
     const soak = new Soak();
     for (const id of SITES) {
       soak.sites[id] = await Site.start(wield, routesOf(id));
@@ -74,7 +74,7 @@ export class Soak {
       }
     }
     soak.browser = await wield.browser();
-    const names = Array.from({ length: AGENTS }, (_, which) => `agent-${which}`);
+    const names = Array.from({ length: agents }, (_, which) => `agent-${which}`);
     const named = async (name) => ({ name, ...(await wield.agent(name)) });
     soak.agents = await Promise.all(names.map(named));
     return soak;
