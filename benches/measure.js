@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import os from "node:os";
 
 /** @typedef {{ median: number, p95: number }} Summary In milliseconds. */
 
@@ -72,4 +73,13 @@ export function against(ours, other, most) {
   const factor = ours.median / other.median;
   const verdict = most && { target: `at most ${most}`, met: factor <= most };
   return { value: `${factor.toFixed(2)} times`, ...verdict };
+}
+
+export const machine = () => `${os.availableParallelism()} cores, ${os.cpus()[0].model}`;
+
+export const ROWS_HEAD = "| Measure | Value | Target |\n|---|---|---|";
+
+/** @param {import("./main.js").Row} row */
+export function rowLine({ measure, value, target, met }) {
+  return `| ${measure} | ${value} | ${target ? `${target}: ${met ? "met" : "MISSED"}` : ""} |`;
 }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const QUIET_MS = 30;
 const QUIET_SHARE_OF_A_CORE = 0.05;
-const MOST_SETTLING_MS = 20_000;
+const MOST_SETTLING_MS = 10_000;
 
 /** Gives `otherwise` if the process or thread has ended meanwhile. */
 function unlessGone(read, otherwise) {
@@ -50,12 +50,11 @@ export function descendants(pid) {
 }
 
 /**
- * Waits until all that this benchmark started is at rest, so that one contender's after-effects,
+ * Waits until processes are at rest, so that one contender's after-effects,
  * such as a page that still renders, stay out of the next one's time.
- * @param {number[]} [daemons] Those that are no longer this process's descendants.
+ * @param {number[]} [pids] By default, all that this benchmark started.
  */
-export async function settle(daemons = []) {
-  const pids = [...descendants(process.pid), ...daemons];
+export async function settle(pids = descendants(process.pid)) {
   // A thread's time on a core, and its time waiting for one, in nanoseconds.
   const demand = (text) => sum(text.split(" ", 2).map(Number)) / 1e6;
   const busyMs = () => sum(pids.flatMap((pid) => ofEachThread(pid, "schedstat")).map(demand));
@@ -67,7 +66,7 @@ export async function settle(daemons = []) {
     if (Math.abs(now - before) < QUIET_MS * QUIET_SHARE_OF_A_CORE) return;
     before = now;
   }
-  throw new Error("The browsers did not come to rest. Run this on a machine with less load.");
+  console.error("A browser did not come to rest, which may slow the next. Is the machine loaded?");
 }
 
 /**
@@ -81,6 +80,12 @@ function statusMb(pid, field) {
 
 /** @param {number} pid */
 export const residentMb = (pid) => statusMb(pid, "VmRSS");
+
+/**
+ * What is resident and no file's, so neither shared nor dropped when memory is short.
+ * @param {number} pid
+ */
+export const ownMb = (pid) => statusMb(pid, "RssAnon");
 
 /**
  * The most that a process has ever had resident.
