@@ -21,17 +21,22 @@ import {
 } from "./teach/lessons.js";
 import { forgetTrust, setIndex } from "./trust.js";
 
-/** @import { FromBridge, ToBridge } from "./messages.js" */
+/** @import { FromBridge, Signed, ToBridge } from "./messages.js" */
 
 /** @type {Map<number, Run>} */
 const runs = new Map();
+/** @type {Signed[]} The bridge sends a recipe's text once. It is checked at every run all the same. */
+const slots = [];
 
 /**
  * @param {FromBridge} message
  * @param {(message: ToBridge) => void} send
+ * @returns {unknown}
  */
 function receive(message, send) {
   switch (message.type) {
+    case "batch":
+      return message.messages.forEach((one) => void receive(one, send));
     case "hello":
       setIdleSeconds(message.tab_idle_seconds);
       return reloadIfOutdated(message.build);
@@ -41,9 +46,11 @@ function receive(message, send) {
       return forgetTrust();
     case "document":
       return takeDocument(message);
-    case "begin":
+    case "begin": {
       end(message.run, "cancelled");
-      return runs.set(message.run, new Run(message, send));
+      const signed = (slots[message.slot] = message.signed ?? slots[message.slot]);
+      return runs.set(message.run, new Run({ ...message, signed }, send));
+    }
     case "fetch":
       return runs.get(message.run)?.fetch(message.request, message.step, message.holes);
     case "follow":

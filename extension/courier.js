@@ -8,7 +8,7 @@ import { refusalBySwitch } from "./switches.js";
 import { withTab } from "./tabs.js";
 
 /** @import { Admitted } from "./admission.js" */
-/** @import { Answer, Draft, JournalEntry, Log, PageLog, RecentRun } from "./messages.js" */
+/** @import { Answer, Draft, JournalEntry, Log, PageLog, Piece, RecentRun } from "./messages.js" */
 /** @typedef {{ request: Log, page: PageLog, preflight: Log }} Logs */
 /**
  * @typedef {object} Sender The run, as far as its courier knows it.
@@ -46,12 +46,13 @@ export class Courier {
   /**
    * Takes a tab that has all of the page's tokens, if there is one.
    * @param {Draft} draft
+   * @param {(piece: Piece) => void} relay
    * @returns {Promise<Answer>}
    */
-  async deliver(draft) {
+  async deliver(draft, relay) {
     const tokens = draft.tokens && { ...draft.tokens, insists: true };
-    const answer = await this.#tryTabs({ ...draft, tokens }).catch((error) => {
-      if (error instanceof TokenMissing) return this.#tryTabs(draft);
+    const answer = await this.#tryTabs({ ...draft, tokens }, relay).catch((error) => {
+      if (error instanceof TokenMissing) return this.#tryTabs(draft, relay);
       throw error;
     });
     const headers = await this.#allowance.obey(answer);
@@ -62,11 +63,15 @@ export class Courier {
     return { ...answer, headers };
   }
 
-  /** @param {Draft} draft */
-  async #tryTabs(draft) {
+  /**
+   * @param {Draft} draft
+   * @param {(piece: Piece) => void} relay
+   */
+  async #tryTabs(draft, relay) {
     const { request, loggedUrl: url } = draft;
     const options = {
       signal: this.#run.signal,
+      relay,
       leaving: () => this.#leave(draft),
       /** @type {(status: number | null, note: string) => void} */
       logFailure: (status, note) =>

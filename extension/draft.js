@@ -12,6 +12,9 @@ import { partsOf, scalarText } from "./template.js";
 
 const STORES = /** @type {const} */ (["cookie", "local_storage", "session_storage"]);
 
+/** @type {WeakMap<Recipe, unknown>} */
+const parsedExactly = new WeakMap();
+
 export class Drafter {
   /** @type {any} */
   #exact;
@@ -30,7 +33,8 @@ export class Drafter {
    * @param {Site} site
    */
   constructor(body, recipe, site) {
-    this.#exact = parseExactly(body);
+    this.#exact = parsedExactly.get(recipe) ?? parseExactly(body);
+    parsedExactly.set(recipe, this.#exact);
     this.#declared = Object.entries(recipe.tokens ?? {});
     this.#site = site;
     for (const [name] of this.#declared) this.#markOf(`tokens.${name}`);

@@ -1,7 +1,7 @@
 // Makes the requests in a site's tab. It lives in the extension's isolated world, where the page
 // cannot see or call it, and it listens to nothing but its port to the service worker.
 
-/** @import { Answer, FromTab, ToTab } from "./messages.js" */
+/** @import { Answer, FromTab, Piece, ToTab } from "./messages.js" */
 
 /**
  * It is injected as text, so it can use nothing from outside itself.
@@ -13,6 +13,9 @@ export function serveInTab(portName, origin) {
   // A sandboxed page has the site's address but not its origin.
   if (self.origin !== origin) return false;
 
+  // Under 64 KB as base64. The browser copies a larger message through fresh memory at each hop.
+  const PIECE_BYTES = 45_000;
+  const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
   /** @type {Map<string, AbortController>} */
   const underWay = new Map();
 
@@ -31,7 +34,7 @@ export function serveInTab(portName, origin) {
     port.onMessage.addListener(async (/** @type {ToTab} */ message) => {
       if (message.type === "ping") send({ type: "pong", marker: message.marker });
       if (message.type === "abort") underWay.get(message.marker)?.abort();
-      if (message.type === "fetch") send(await exchange(message));
+      if (message.type === "fetch") send(await exchange(message, send));
       if (message.type === "redact") {
         const { marker, tokens, text } = message;
         const secrets = [...wieldTokens.secretsOf(tokens), ...tokens.fromSteps];
@@ -48,9 +51,10 @@ export function serveInTab(portName, origin) {
 
   /**
    * @param {ToTab & { type: "fetch" }} order
+   * @param {(message: FromTab) => void} send
    * @returns {Promise<FromTab>}
    */
-  async function exchange({ marker, request: draft, tokens, notAfter, mostBytes }) {
+  async function exchange({ marker, request: draft, tokens, notAfter, mostBytes }, send) {
     const controller = new AbortController();
     underWay.set(marker, controller);
     try {
@@ -71,8 +75,12 @@ export function serveInTab(portName, origin) {
       });
       if (response.type === "opaqueredirect") return { type: "opaque", marker };
       const { status } = response;
-      const bytes = await readUpTo(mostBytes, response);
-      if (!bytes) {
+      const body = relay((piece) => send({ type: "piece", marker, piece }));
+      /** @type {Uint8Array[]} No part of it leaves the tab until all of it is redacted. */
+      const unredacted = [];
+      const take = tokens ? unredacted.push.bind(unredacted) : body.add;
+      const size = await readUpTo(mostBytes, response, take);
+      if (size === undefined) {
         controller.abort();
         return { type: "tooLarge", marker, status };
       }
@@ -83,8 +91,9 @@ export function serveInTab(portName, origin) {
         redactText(name, inLowerCase),
         redactText(value, secrets),
       ]);
-      const body = encode(secrets.length > 0 ? wieldRedact(bytes, secrets) : bytes);
-      return { type: "answer", marker, answer: { status, headers, body, size: bytes.length } };
+      if (secrets.length > 0) body.add(wieldRedact(joined(unredacted), secrets));
+      else unredacted.forEach(body.add);
+      return { type: "answer", marker, answer: { status, headers, body: body.finish(), size } };
     } catch {
       return { type: "opaque", marker };
     } finally {
@@ -102,35 +111,65 @@ export function serveInTab(portName, origin) {
   }
 
   /**
+   * Gives the size, or nothing if that is too large.
    * @param {number} mostBytes
    * @param {Response} response
+   * @param {(chunk: Uint8Array) => void} take
    */
-  async function readUpTo(mostBytes, response) {
-    const chunks = [];
+  async function readUpTo(mostBytes, response, take) {
     let size = 0;
     const reader = response.body?.getReader();
     for (let chunk; (chunk = (await reader?.read())?.value);) {
       if ((size += chunk.length) > mostBytes) return undefined;
-      chunks.push(chunk);
+      take(chunk);
     }
-    const bytes = new Uint8Array(size);
+    return size;
+  }
+
+  /**
+   * Sends a large body on in pieces while it arrives.
+   * @param {(piece: Piece) => void} send
+   */
+  function relay(send) {
+    /** @type {Uint8Array[]} */
+    const held = [];
+    let [size, sent] = [0, 0];
+    const flush = () => {
+      const bytes = joined(held.splice(0));
+      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+        send({ at: sent + at, base64: bytes.subarray(at, at + PIECE_BYTES).toBase64() });
+      }
+      sent = size;
+    };
+    return {
+      /** @param {Uint8Array} chunk */
+      add(chunk) {
+        held.push(chunk);
+        if ((size += chunk.length) - sent > PIECE_BYTES) flush();
+      },
+      /** @returns {Answer["body"]} */
+      finish() {
+        if (sent === 0) return encode(joined(held));
+        flush();
+        return { pieces: sent };
+      },
+    };
+  }
+
+  /** @param {Uint8Array[]} chunks */
+  function joined(chunks) {
+    if (chunks.length === 1) return chunks[0];
+    const bytes = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
     chunks.reduce((at, chunk) => (bytes.set(chunk, at), at + chunk.length), 0);
     return bytes;
   }
 
-  /**
-   * @param {Uint8Array} bytes
-   * @returns {Answer["body"]}
-   */
+  /** @param {Uint8Array} bytes */
   function encode(bytes) {
     try {
-      return { text: new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes) };
+      return { text: strictUtf8.decode(bytes) };
     } catch {
-      let binary = "";
-      for (let at = 0; at < bytes.length; at += 8192) {
-        binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
-      }
-      return { base64: btoa(binary) };
+      return { base64: bytes.toBase64() };
     }
   }
 

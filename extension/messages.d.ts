@@ -47,11 +47,12 @@ export interface Placeholder {
 }
 
 export type FromBridge =
+  | { type: "batch"; messages: FromBridge[] }
   | { type: "hello"; protocol: number; build: string; tab_idle_seconds: number | null }
   | { type: "index"; signed: Signed }
   | { type: "sources_changed" }
   | { type: "document"; ask: number; signed: Signed }
-  | Begin
+  | (Omit<Begin, "signed"> & { slot: number; signed?: Signed })
   | LessonMessage
   | BindMessage
   | { type: "fetch"; run: number; request: number; step: string; holes: string }
@@ -251,10 +252,17 @@ declare global {
   var wieldRedact: Redact;
 }
 
+/** Of a large body. A new try of the request starts at 0 again. */
+export interface Piece {
+  at: number;
+  base64: string;
+}
+
 export interface Answer {
   status: number;
   headers: [string, string][];
-  body: { text: string } | { base64: string };
+  /** `pieces` is the size of a body that went ahead. */
+  body: { text: string } | { base64: string } | { pieces: number };
   size: number;
   /** Where a redirect leads. Unlike the header `location`, it may hold tokens. */
   target?: string;
@@ -276,6 +284,7 @@ export type ToTab =
 export type FromTab =
   | { type: "ready" }
   | { type: "pong"; marker?: string }
+  | { type: "piece"; marker: string; piece: Piece }
   | { type: "answer"; marker: string; answer: Answer }
   | { type: "redacted"; marker: string; text: string }
   | ({ type: "unsent"; marker: string } & TokenTrouble)

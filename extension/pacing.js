@@ -2,6 +2,7 @@
 
 import { Refusal } from "./refusal.js";
 import { save, stored } from "./stored.js";
+import { sleep } from "./wait.js";
 
 /** @import { Answer, Budget, Demand, Pace } from "./messages.js" */
 
@@ -144,7 +145,8 @@ export class Allowance {
     for (const origin of Object.keys(stored.paces)) {
       if (!isCounted(origin) && !pauseOf(origin)) delete stored.paces[origin];
     }
-    return save("paces");
+    // After the request that is being counted has gone on to its tab, unless that waits for this.
+    return sleep(0).then(() => save("paces"));
   }
 }
 

@@ -193,7 +193,9 @@ export class Run {
   async #exchange(id, { courier }, draft, repeats = 0) {
     if (this.#isWriting) throw refuse("it has no answer yet, and the run went on");
     const isWrite = (this.#isWriting = draft.fingerprints !== undefined);
-    const { status, headers, body, size, target } = await courier.deliver(draft);
+    const { status, headers, body, size, target } = await courier.deliver(draft, (piece) =>
+      this.#reply({ piece: { request: id, ...piece } }),
+    );
     if (isWrite) this.#isWriting = false;
     else this.#repeatable.set(id, { draft, repeats });
     // 307 and 308 ask for the same request again.

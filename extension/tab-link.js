@@ -9,7 +9,7 @@ import { RequestWatch } from "./request-watch.js";
 import { ALLOWED_HEADER } from "./request.js";
 import { sleep, within } from "./wait.js";
 
-/** @import { Answer, Draft, FromTab, HttpRequest, ToTab, TokenTrouble, Tokens } from "./messages.js" */
+/** @import { Answer, Draft, FromTab, HttpRequest, Piece, ToTab, TokenTrouble, Tokens } from "./messages.js" */
 
 const INJECT_MS = 3000;
 const READY_MS = 6000;
@@ -45,8 +45,9 @@ export class TabLink {
   #ready = Promise.withResolvers();
   /** @type {Map<string, (reply: FromTab | undefined) => void>} By marker. */
   #waiting = new Map();
+  /** @type {Map<string, (piece: Piece) => void>} By marker, for the requests that are out. */
+  #relays = new Map();
   #silentPings = 0;
-  #requestsOut = 0;
   /** @type {ReturnType<typeof setInterval> | undefined} */
   #pinger;
 
@@ -89,7 +90,8 @@ export class TabLink {
     port.onMessage.addListener((/** @type {FromTab} */ message) => {
       this.#silentPings = 0;
       if (message.type === "ready") this.#ready.resolve(true);
-      if ("marker" in message && message.marker) this.#waiting.get(message.marker)?.(message);
+      else if (message.type === "piece") this.#relays.get(message.marker)?.(message.piece);
+      else if (message.marker) this.#waiting.get(message.marker)?.(message);
     });
     port.onDisconnect.addListener(() => {
       void chrome.runtime.lastError;
@@ -106,10 +108,11 @@ export class TabLink {
    * @param {() => Promise<() => void>} options.leaving Gives what to call if the request stays.
    * @param {(status: number | null, note: string) => void} options.logFailure
    * @param {(status: number) => void} options.logPreflight
+   * @param {(piece: Piece) => void} options.relay
    * @param {boolean} options.shunIfLost
    * @returns {Promise<Answer>}
    */
-  async fetch(draft, { signal, leaving, logFailure, logPreflight, shunIfLost }) {
+  async fetch(draft, { signal, leaving, logFailure, logPreflight, relay, shunIfLost }) {
     const { request, tokens } = draft;
     const [marker, isWrite] = [`wield-${crypto.randomUUID()}`, draft.fingerprints !== undefined];
     await Promise.all([this.#watch.cover(request.url), tokens && this.#injectTokenTools()]);
@@ -128,7 +131,7 @@ export class TabLink {
     });
     // A tab that thaws after it was given up must not send the request then.
     const notAfter = Date.now() + (isWrite ? WRITE_WITHIN_MS : PING_MS * MOST_SILENT_PINGS);
-    this.#requestsOut++;
+    this.#relays.set(marker, relay);
     const reply = await this.#ask(
       { type: "fetch", marker, request, tokens, notAfter, mostBytes: RESPONSE_BYTES },
       signal,
@@ -136,7 +139,7 @@ export class TabLink {
     // The browser reports what `fetch` hid at about the same moment.
     const detail = reply?.type === "opaque" ? await within(1000, seen) : undefined;
     this.#watch.forget(marker);
-    this.#requestsOut--;
+    this.#relays.delete(marker);
     if (reply?.type === "late" || reply?.type === "unsent" || wasPreflightRefused) stayed();
 
     if (reply?.type === "answer") return withHiddenHeaders(reply.answer, seen);
@@ -168,7 +171,7 @@ export class TabLink {
   }
 
   get isBusy() {
-    return this.#requestsOut > 0;
+    return this.#relays.size > 0;
   }
 
   close() {

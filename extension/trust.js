@@ -10,16 +10,19 @@ import { Source, pinsIn } from "./source.js";
  * @typedef {object} Trust One state of trust.json. What was verified under it ends with it.
  * @property {TrustFile} file
  * @property {string} sha256
- * @property {number} readAt
  * @property {Source[]} sources
  */
 
-// The bridge names the file's hash, so a change is seen at once. This bounds how long a bridge
-// that lies about it can keep a withdrawn key or site alive.
-const TRUST_FRESH_MS = 2000;
+// The bridge names the file's hash, so a change is seen at once. It is believed for this long, which
+// bounds how long a bridge that lies can keep a withdrawn key or site alive.
+const BELIEVED_MS = 2000;
 
 /** @type {Trust | undefined} */
 let trust;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let rereading;
+/** @type {WeakMap<Signed, Recipe>} */
+const parsed = new WeakMap();
 /** @type {{ signed: Signed, pins?: Set<string> }} */
 let index = { signed: { body: "", signature: "" } };
 
@@ -38,21 +41,30 @@ export function forgetTrust() {
  * @returns {Promise<Trust>}
  */
 export async function readTrust(expectedSha256) {
-  const isFresh = trust && performance.now() - trust.readAt < TRUST_FRESH_MS;
-  if (trust && isFresh && trust.sha256 === expectedSha256) return trust;
+  if (trust && trust.sha256 === expectedSha256) {
+    rereading ??= setTimeout(reread, BELIEVED_MS);
+    return trust;
+  }
   try {
     const text = await (await fetch(chrome.runtime.getURL("trust.json"))).text();
-    const [sha256, readAt] = [await hash(text), performance.now()];
-    if (trust?.sha256 === sha256) return Object.assign(trust, { readAt });
+    const sha256 = await hash(text);
+    if (trust?.sha256 === sha256) return trust;
     /** @type {TrustFile} */
     const file = JSON.parse(text);
     if (file.format !== 1) throw new Error("unknown format");
     const sources = (file.sources ?? []).map((anchor) => new Source(anchor));
-    return (trust = { file, sha256, readAt, sources });
+    return (trust = { file, sha256, sources });
   } catch {
+    forgetTrust();
     const fix = "The person runs `wield setup` and loads the folder that it names.";
     throw new Refusal("recipe_unsigned", `Wield's extension cannot read its trust.json. ${fix}`);
   }
+}
+
+/** After the run that believed the bridge, since reading takes longer than all else that it adds. */
+function reread() {
+  rereading = undefined;
+  readTrust().catch(() => {});
 }
 
 /**
@@ -89,7 +101,8 @@ export async function admit({ file, sources }, { recipe: id, signed, source: nam
   if (scope !== "dev" && !pins?.has(`${id} ${sha256}`)) {
     throw distrust("recipe", "it is not the one that the signed index lists under this id");
   }
-  const recipe = JSON.parse(signed.body);
+  const recipe = parsed.get(signed) ?? JSON.parse(signed.body);
+  parsed.set(signed, recipe);
   if (recipe.id !== id) throw distrust("recipe", "it is not the one that was asked for");
   return { recipe, signer: { keyId, scope, source: source?.name }, expires };
 }

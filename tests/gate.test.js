@@ -3,6 +3,7 @@
 
 import assert from "node:assert/strict";
 import { after, before, beforeEach, test } from "node:test";
+import { until } from "./support/basics.js";
 import { Lines } from "./support/lines.js";
 import { AllowWindow } from "./support/pages.js";
 import { forgeries, recipe, sha256, signer, writeRecipe } from "./support/recipes.js";
@@ -41,9 +42,9 @@ beforeEach(() => {
 after(() => wield.close());
 
 /** Begins a run. Its `ask` sends one message and gives the reply. */
-function begin(signed, { id = "test/echo", instance = "default", lesson } = {}) {
+function begin(signed, { id = "test/echo", instance = "default", lesson, trust } = {}) {
   const run = ++runs;
-  const trust_sha256 = sha256(wield.read("extension/trust.json"));
+  const trust_sha256 = sha256(trust ?? wield.read("extension/trust.json"));
   const job = { recipe: id, signed, instance, agent: "a", lesson };
   extension.send({ type: "begin", run, ...job, trust_sha256 });
   let request = 0;
@@ -394,4 +395,17 @@ test("nothing is confirmed without a run that passed and a press of Save", async
   show(RESULT);
   show(saving);
   assert.match((await hear()).failed.message, /had not asked for/);
+});
+
+test("a bridge that names the hash of an older trust.json is not believed for long", async (t) => {
+  const trust = wield.read("extension/trust.json");
+  t.after(() => wield.write("extension/trust.json", trust));
+  for (const withdrawn of [JSON.stringify({ ...JSON.parse(trust), keys: [] }), "damaged"]) {
+    const warm = () => begin(unsigned("/echo"), { trust }).ask({ type: "warm" });
+    wield.write("extension/trust.json", trust);
+    assert.deepEqual(await warm(), { warmed: {} });
+    wield.write("extension/trust.json", withdrawn);
+    const isRefused = async () => (await warm()).failed?.code === "recipe_unsigned";
+    await until("the key to be withdrawn", isRefused, 10_000);
+  }
 });

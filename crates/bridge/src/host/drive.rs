@@ -12,6 +12,7 @@ use wield_home::log::LoggedRequest;
 use wield_recipe::{ErrorCode, Failure, SentWrite, limits};
 
 use super::agent::Caller;
+use super::bodies::Bodies;
 use super::extension::Channel;
 use super::native::{Reply, ToExtension, WriteToAllow};
 use super::worker::Worker;
@@ -27,6 +28,7 @@ pub(super) struct Drive<'a> {
     /// Of the run's own time, while it waits for the person.
     time_left: Duration,
     asked: HashMap<RequestId, Asked>,
+    bodies: Bodies,
     /// Of the allowed writes that are still to go.
     summaries: VecDeque<Option<String>>,
     /// The reads that have met a bot check. Only the first is tried again, until it gets through.
@@ -53,6 +55,7 @@ impl<'a> Drive<'a> {
             deadline: Instant::now() + limits::RUN_TIME,
             time_left: Duration::ZERO,
             asked: HashMap::new(),
+            bodies: Bodies::default(),
             summaries: VecDeque::new(),
             challenged: Vec::new(),
             has_shown_check: false,
@@ -90,10 +93,11 @@ impl<'a> Drive<'a> {
         };
         match reply {
             Reply::Response { request, status, headers, body } => {
-                let response =
-                    Response { status, headers, body: body.into(), took: Duration::ZERO };
+                let body = self.bodies.finish(request, body)?;
+                let response = Response { status, headers, body, took: Duration::ZERO };
                 return self.take_response(request, response).await;
             }
+            Reply::Piece(piece) => self.bodies.add(piece),
             Reply::Allowed {} => {
                 self.wait_for(WaitsFor::Site).await;
                 return Ok(true);
@@ -219,7 +223,7 @@ impl<'a> Drive<'a> {
             self.caller.tell(&self.state).await;
         }
         self.asked.insert(request, Asked { at: Instant::now(), is_write, tries: 1, logged });
-        self.channel.send(&message);
+        self.channel.hold(&message);
         Ok(())
     }
 

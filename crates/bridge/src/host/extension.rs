@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio::sync::mpsc;
@@ -12,16 +13,21 @@ use wield_home::log::{Log, LogKind, LoggedRequest};
 use wield_home::{Home, UnderWay, env};
 use wield_recipe::{ErrorCode, Failure};
 
+use super::framing::Batch;
 use super::native::{FromExtension, Hello, OwnLesson, Reply, ToExtension, Wanted};
 use super::{framing, sources};
 use crate::PROTOCOL;
 use crate::stdio::{Input, Outbox, Output};
+
+/// The browser is told that a run has succeeded once its result has had the cores to itself.
+const END_AFTER: Duration = Duration::from_millis(2);
 
 pub(super) struct Extension {
     pub browser: String,
     pub profile: String,
     protocol: u32,
     outbox: Outbox,
+    held: Mutex<Batch>,
     home: Home,
     log: Log,
     under_way: Mutex<UnderWay>,
@@ -36,7 +42,7 @@ pub(super) struct Channel<'a> {
     /// How the run ends, as far as is known.
     pub error: Option<ErrorCode>,
     noted: Vec<RequestId>,
-    extension: &'a Extension,
+    extension: &'a Arc<Extension>,
     replies: mpsc::UnboundedReceiver<Reply>,
 }
 
@@ -62,6 +68,7 @@ impl Extension {
             profile,
             protocol,
             outbox,
+            held: Mutex::default(),
             home: home.clone(),
             log: home.log(LogKind::Site),
             under_way: Mutex::new(UnderWay::new(home.clone())),
@@ -136,10 +143,21 @@ impl Extension {
     }
 
     pub fn send(&self, message: &ToExtension) {
-        self.outbox.send(framing::encode(message));
+        self.held().add(message);
+        self.flush();
     }
 
-    pub fn channel(&self) -> Channel<'_> {
+    fn flush(&self) {
+        if let Some(frames) = self.held().encode() {
+            self.outbox.send(frames);
+        }
+    }
+
+    fn held(&self) -> MutexGuard<'_, Batch> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn channel(self: &Arc<Self>) -> Channel<'_> {
         let run = self.next_run.fetch_add(1, Ordering::Relaxed);
         let (sender, replies) = mpsc::unbounded_channel();
         self.channels().insert(run, sender);
@@ -161,7 +179,13 @@ impl Channel<'_> {
         self.extension.send(message);
     }
 
+    /// It goes with the next message, or once a reply is awaited.
+    pub fn hold(&self, message: &ToExtension) {
+        self.extension.held().add(message);
+    }
+
     pub async fn next(&mut self) -> Reply {
+        self.extension.flush();
         self.replies.recv().await.expect("the sender lives until this channel is dropped")
     }
 
@@ -185,6 +209,14 @@ impl Drop for Channel<'_> {
         // The extension logs what it breaks off.
         self.noted.iter().for_each(|id| self.note_logged(*id));
         self.extension.channels().remove(&self.run);
-        self.send(&ToExtension::End { run: self.run, error: self.error });
+        self.hold(&ToExtension::End { run: self.run, error: self.error });
+        if self.error.is_some() {
+            return self.extension.flush();
+        }
+        let extension = Arc::clone(self.extension);
+        tokio::spawn(async move {
+            tokio::time::sleep(END_AFTER).await;
+            extension.flush();
+        });
     }
 }

@@ -15,13 +15,39 @@ pub(super) fn decoder() -> LengthDelimitedCodec {
     LengthDelimitedCodec::builder().native_endian().max_frame_length(MOST_FROM_BROWSER).new_codec()
 }
 
-/// One frame, or for a long message several `chunk` messages that the extension joins.
 pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {
-    let text = serde_json::to_string(message).expect("messages have only string keys");
-    if text.len() <= MOST_TO_BROWSER {
-        return frame(&text);
+    frames(&text_of(message))
+}
+
+/// Messages that go as one, since each takes its own way through the browser's threads.
+#[derive(Default)]
+pub(super) struct Batch(Vec<String>);
+
+impl Batch {
+    pub fn add(&mut self, message: &impl Serialize) {
+        self.0.push(text_of(message));
     }
-    let (mut frames, mut rest) = (Vec::new(), text.as_str());
+
+    /// Empties it.
+    pub fn encode(&mut self) -> Option<Vec<u8>> {
+        match std::mem::take(&mut self.0).as_slice() {
+            [] => None,
+            [only] => Some(frames(only)),
+            all => Some(frames(&format!(r#"{{"type":"batch","messages":[{}]}}"#, all.join(",")))),
+        }
+    }
+}
+
+fn text_of(message: &impl Serialize) -> String {
+    serde_json::to_string(message).expect("messages have only string keys")
+}
+
+/// One frame, or for a long message several `chunk` messages that the extension joins.
+fn frames(text: &str) -> Vec<u8> {
+    if text.len() <= MOST_TO_BROWSER {
+        return frame(text);
+    }
+    let (mut frames, mut rest) = (Vec::new(), text);
     while !rest.is_empty() {
         let (chunk, later) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
         frames.extend(frame(

@@ -1,12 +1,14 @@
 //! The bridge process: the browser on standard input and output, agents on a socket.
 
 mod agent;
+mod bodies;
 mod drive;
 mod extension;
 mod framing;
 mod lesson;
 mod native;
 mod runner;
+mod slots;
 mod sources;
 mod termination;
 mod worker;

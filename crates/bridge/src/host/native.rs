@@ -1,6 +1,5 @@
 //! What travels between the bridge and the extension. `extension/messages.d.ts` mirrors it.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wield_engine::{Demand, Placeholder, RequestId};
@@ -34,7 +33,9 @@ pub(super) enum ToExtension<'a> {
     Begin {
         run: u64,
         recipe: &'a str,
-        signed: &'a Signed,
+        /// Where the extension keeps `signed`, which is left out if it is there already.
+        slot: usize,
+        signed: Option<&'a Signed>,
         source: Option<&'a str>,
         instance: Option<&'a str>,
         agent: &'a str,
@@ -161,6 +162,7 @@ pub(super) struct OwnLesson {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Reply {
     Response { request: RequestId, status: u16, headers: Vec<(String, String)>, body: Body },
+    Piece(Piece),
     Failed(Failure),
     Warmed {},
     Allowed {},
@@ -188,13 +190,13 @@ pub(super) enum Body {
     /// The bytes were UTF-8, which is the usual case and the cheap one.
     Text(String),
     Base64(String),
+    /// The size of what went ahead.
+    Pieces(usize),
 }
 
-impl From<Body> for Vec<u8> {
-    fn from(body: Body) -> Self {
-        match body {
-            Body::Text(text) => text.into_bytes(),
-            Body::Base64(encoded) => BASE64_STANDARD.decode(encoded).unwrap_or_default(),
-        }
-    }
+#[derive(Deserialize)]
+pub(super) struct Piece {
+    pub request: RequestId,
+    pub at: usize,
+    pub base64: String,
 }

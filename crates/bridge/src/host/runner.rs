@@ -16,6 +16,7 @@ use super::drive::Drive;
 use super::extension::{Channel, Extension};
 use super::lesson::Teacher;
 use super::native::{ExtensionStatus, Reply, ToExtension};
+use super::slots::Slots;
 use super::sources::{Snapshot, Watch};
 use crate::messages::{BrowserStatus, Job, RunOutput, Trace};
 
@@ -41,6 +42,7 @@ struct State {
     parsed: HashMap<String, Arc<Recipe>>,
     /// The index that the extension has.
     index: [Stamp; 2],
+    slots: Slots,
     sources: Watch,
 }
 
@@ -158,10 +160,12 @@ impl Runner {
     fn begin(&self, job: &Job, prepared: &Prepared, demand: Option<Demand>) -> Channel<'_> {
         self.send_index_if_changed();
         let channel = self.extension.channel();
-        channel.send(&ToExtension::Begin {
+        let (slot, signed) = self.state().slots.place(&job.signed);
+        channel.hold(&ToExtension::Begin {
             run: channel.run,
             recipe: &job.recipe,
-            signed: &job.signed,
+            slot,
+            signed,
             source: job.source.as_deref(),
             instance: prepared.target.instance.as_deref(),
             agent: &job.agent_name(),
