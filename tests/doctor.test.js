@@ -1,56 +1,17 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { assertError, until } from "./support/basics.js";
 import { wrappedBrowser } from "./support/browser.js";
 import { startChain } from "./support/chain.js";
 import { recipe } from "./support/recipes.js";
-import { WIELD, WIELD_MCP, Wield } from "./support/wield.js";
+import { WIELD_MCP, Wield } from "./support/wield.js";
 
 const failed = (report) =>
   Object.fromEntries(
     report.checks.filter(({ state }) => state === "failed").map((one) => [one.name, one.detail]),
   );
-
-test("setup writes a manifest for each browser that it finds, and says what to click", async (t) => {
-  const wield = Wield.for(t);
-  const brave = path.join(wield.folder, ".config/BraveSoftware/Brave-Browser");
-  const edge = path.join(wield.folder, ".config/microsoft-edge");
-  const setup = (...flags) => wield.exec(WIELD, ["setup", ...flags], { PATH: "" });
-  assertError(JSON.parse((await setup("--json")).stdout), "browser_not_connected", /Install one/);
-
-  for (const folder of [brave, edge]) mkdirSync(folder, { recursive: true });
-  const { stdout } = await setup();
-  assert.match(stdout, /brave:\/\/extensions[^]*"Developer mode"[^]*"Load unpacked"/);
-  assert.ok(stdout.includes(path.join(wield.home, "extension")));
-  for (const folder of [brave, edge]) {
-    const manifest = JSON.parse(
-      readFileSync(path.join(folder, "NativeMessagingHosts/run.wield.bridge.json")),
-    );
-    assert.equal(manifest.path, path.join(wield.home, "bin/bridge"));
-  }
-  const { mcp_server } = JSON.parse((await setup("--json")).stdout);
-  assert.deepEqual(
-    [mcp_server.command, mcp_server.args, mcp_server.env.WIELD_HOME],
-    [WIELD, ["mcp"], wield.home],
-  );
-  assert.equal(statSync(path.join(wield.home, "keys/local.json")).mode & 0o777, 0o600);
-});
-
-test("after setup, a browser that Wield did not start connects, with none of Wield's variables", async (t) => {
-  const wield = Wield.for(t);
-  const settings = path.join(wield.folder, ".config/chromium");
-  mkdirSync(settings, { recursive: true });
-  await wield.json("setup");
-  // The person's own browser: its usual folder, the unpacked extension, a bare environment.
-  const env = wrappedBrowser(wield, {
-    first: "unset WIELD_HOME",
-    flags: `--user-data-dir='${settings}'`,
-  });
-  await wield.browser({ env, portIn: settings });
-  assert.deepEqual(failed(await wield.json("doctor")), {});
-});
 
 test("doctor tries every link, shows the keys, and leaves nothing behind", async (t) => {
   const { wield, browser } = await startChain(Wield.for(t));

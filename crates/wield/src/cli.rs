@@ -12,8 +12,10 @@ use crate::commands::publish::PublishArgs;
 use crate::commands::registry::RegistryArgs;
 use crate::commands::repair::RepairArgs;
 use crate::commands::review::ReviewArgs;
+use crate::commands::setup::SetupArgs;
 use crate::commands::site_request::RequestArgs;
 use crate::commands::source::SourceCommand;
+use crate::commands::uninstall::UninstallArgs;
 use crate::commands::unpublish::UnpublishArgs;
 
 /// Lets an AI agent use the websites you are logged in to, through signed recipes.
@@ -44,9 +46,10 @@ pub enum Command {
         #[arg(long)]
         write: bool,
     },
-    /// Connect your own browsers
-    #[command(after_help = "Example: wield setup")]
-    Setup,
+    /// Connect your own browsers and AI apps, and make a first run
+    Setup(SetupArgs),
+    /// Take back all that set-up did, and keep your own recipes
+    Uninstall(UninstallArgs),
     /// Run a browser with Wield's extension, in a profile of its own
     #[command(after_help = "Example: wield browser -- https://git.example.org/user/login")]
     Browser(BrowserArgs),
@@ -320,6 +323,7 @@ impl Cli {
             Command::Run(_) => self.json || !std::io::stdout().is_terminal(),
             // Their standard output belongs to a protocol.
             Command::Mcp | Command::Bridge => false,
+            Command::Setup(args) if args.bundle => false,
             _ => self.json,
         }
     }

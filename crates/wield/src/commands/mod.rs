@@ -17,13 +17,14 @@ pub mod registry;
 pub mod repair;
 pub mod review;
 mod run;
-mod setup;
+pub mod setup;
 mod show;
 mod site;
 pub mod site_request;
 mod skill;
 pub mod source;
 mod status;
+pub mod uninstall;
 pub mod unpublish;
 
 use wield_home::Home;
@@ -43,7 +44,8 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
     }
     match cli.command {
         Command::Demo { write } => demo::show(write, as_json).await,
-        Command::Setup => setup::setup(),
+        Command::Setup(args) => setup::setup(args, as_json).await,
+        Command::Uninstall(args) => uninstall::uninstall(args, as_json).await,
         Command::Browser(args) => browser::browse(args, as_json).await,
         Command::Site(command) => site::site(command).await,
         Command::Source(command) => source::source(command),

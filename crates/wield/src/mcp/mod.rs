@@ -22,6 +22,7 @@ use wield_recipe::{ErrorCode, Failure, json, limits};
 
 use crate::background_sync;
 use crate::binding::offer;
+use crate::commands::setup::bundle::Guide;
 use crate::report::failure_json;
 use crate::service::Service;
 use crate::teach::{self, Order};
@@ -31,8 +32,12 @@ use tools::{FindArguments, RequestSiteArguments, RunArguments, RunCall, TeachArg
 
 /// Serves one client, until it closes standard input.
 pub async fn serve() -> Result<(), Failure> {
+    serve_guided(None).await
+}
+
+pub async fn serve_guided(guide: Option<Guide>) -> Result<(), Failure> {
     let (input, output) = wield_bridge::stdio::streams();
-    let server = Server::default();
+    let server = Server { guide, ..Server::default() };
     background_sync::keep_going();
     let input = mended(input, server.runs.gone.clone().drop_guard());
     let running = server.serve((input, output)).await;
@@ -83,6 +88,7 @@ struct Server {
     /// showing as a server that does not start.
     service: Mutex<Option<Arc<Service>>>,
     runs: Runs,
+    guide: Option<Guide>,
 }
 
 impl ServerHandler for Server {
@@ -121,7 +127,10 @@ impl ServerHandler for Server {
                 return Err(ErrorData::invalid_params(message, None));
             }
         };
-        let result = outcome.unwrap_or_else(|failure| failure_json(&failure));
+        let mut result = outcome.unwrap_or_else(|failure| failure_json(&failure));
+        if let Some(guide) = &self.guide {
+            guide.lead(&mut result, || self.service().ok()).await;
+        }
         Ok(match result["ok"].as_bool() {
             Some(true) => CallToolResult::structured(result).into(),
             _ => CallToolResult::structured_error(result).into(),

@@ -1,15 +1,21 @@
 //! Tries each link of the chain, in the order that a run passes through them.
 
+mod apps;
 mod browser;
 mod files;
+mod trial;
 
 use serde::Serialize;
 use serde_json::json;
+use wield_bridge::browsers::Computer;
 use wield_recipe::Failure;
 
+use super::setup::obstacles::{Cause, Obstacle};
 use crate::render::terminal;
 use crate::report::Report;
 use crate::service::Service;
+pub use browser::connection;
+pub use trial::{Trial, hindrance};
 
 const AGENT: &str = "wield-doctor";
 
@@ -79,18 +85,31 @@ pub async fn doctor() -> Result<Report, Failure> {
 
 async fn examine(service: &Service, checks: &mut Checks) {
     let connected = service.browser.browsers().await;
+    let computer = Computer::this();
     checks.add("home", files::home(service));
     checks.add("signatures", files::signatures(service));
     checks.add("recipes", files::recipes(service));
     for finding in files::sources(service) {
         checks.add("source", finding);
     }
+    for finding in computer.iter().flat_map(|computer| apps::entries(&service.home, computer)) {
+        checks.add("ai app", finding);
+    }
     checks.add("mcp server", files::mcp_server(service).await);
     checks.add("bridge", files::bridge(service).await);
     checks.add("extension", files::extension(service));
-    checks.add("native host", browser::manifests(service, !connected.is_empty()));
-    let hindrance = match checks.add("browser", browser::connection(service, &connected)) {
-        true => browser::hindrance(service),
+    for Obstacle { kind, message, .. } in computer.iter().flat_map(browser::obstacles) {
+        let name = if kind == Cause::Sandbox { "sandbox" } else { "policy" };
+        // It is no fault of a chain that works through another browser.
+        match connected.is_empty() {
+            true => drop(checks.add(name, Err(message))),
+            false => checks.skip(name, &message),
+        }
+    }
+    checks
+        .add("native host", browser::manifests(service, computer.as_ref(), !connected.is_empty()));
+    let hindrance = match checks.add("browser", connection(service, &connected)) {
+        true => hindrance(service),
         false => Some("needs a connected browser"),
     };
     match hindrance {

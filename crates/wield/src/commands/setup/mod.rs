@@ -1,0 +1,217 @@
+//! `wield setup`: the one command that writes outside the home.
+
+pub mod apps;
+pub mod bundle;
+pub mod changes;
+mod connecting;
+mod first_run;
+pub mod obstacles;
+mod plan;
+pub mod question;
+pub mod receipt;
+pub mod selection;
+pub mod server;
+pub mod settings;
+mod steps;
+
+use std::io::Write;
+
+use clap::Args;
+use serde_json::{Value, json};
+use wield_bridge::browsers::Computer;
+use wield_home::Home;
+use wield_recipe::{ErrorCode, Failure};
+
+use crate::install;
+use crate::render::terminal;
+use crate::report::{Report, say};
+use changes::{Action, Change};
+use connecting::{Connecting, Patience};
+use plan::Plan;
+use question::Answer;
+use selection::Selection;
+
+const NO_BROWSER: &str = "Found no Chromium, Brave, Edge, Vivaldi or Chrome. Install one";
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  wield setup\n  wield setup --yes --only brave,cursor --no-wait"
+)]
+pub struct SetupArgs {
+    /// Make the changes without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Only show what would change
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    selection: Selection,
+    /// How long to wait for the extension [default: 600 at a terminal, else 20]
+    #[arg(long, value_name = "SECONDS")]
+    wait: Option<u64>,
+    /// Do not wait for the extension, and make no first run
+    #[arg(long, conflicts_with = "wait")]
+    no_wait: bool,
+    /// For an MCPB bundle: connect the browsers without asking, and then serve MCP
+    #[arg(long, conflicts_with_all = ["dry_run", "only", "skip", "wait"])]
+    pub bundle: bool,
+}
+
+/// Says things as they happen. With `--json`, standard output is kept for the result.
+#[derive(Clone, Copy)]
+pub struct Voice {
+    pub as_json: bool,
+}
+
+impl Voice {
+    /// What a result in JSON holds too.
+    pub fn narrate(self, text: &str) {
+        if !self.as_json {
+            say(text);
+        }
+    }
+
+    /// What the person needs now.
+    pub fn tell(self, text: &str) {
+        if self.as_json {
+            writeln!(std::io::stderr(), "{text}").ok();
+        }
+        self.narrate(text);
+    }
+}
+
+pub fn this_computer() -> Result<Computer, Failure> {
+    let message = "This account has no home folder, and so no browser or AI app. Set HOME.";
+    Computer::this().ok_or_else(|| Failure::new(ErrorCode::SetupFailed, message))
+}
+
+pub async fn setup(args: SetupArgs, as_json: bool) -> Result<Report, Failure> {
+    if args.bundle {
+        return bundle::serve().await.map(|()| Report::silent());
+    }
+    let (home, computer, voice) = (Home::locate()?, this_computer()?, Voice { as_json });
+    if !args.dry_run {
+        install::restore(&home)?;
+        voice.narrate(&terminal::line(&format!(
+            "Wield's own files are in {}",
+            home.root().display()
+        )));
+    }
+    let mut plan = Plan::draw_up(&computer, &home, &args.selection)?;
+    let is_asking = plan.changes.iter().any(Change::is_due) && !args.yes && !args.dry_run;
+    if is_asking {
+        voice.tell(&overview(&plan))
+    } else {
+        voice.narrate(&overview(&plan))
+    }
+    let refusal = match is_asking {
+        true => consent(&mut plan.changes).await.err(),
+        false => args.dry_run.then_some("This was a dry run, so nothing was changed."),
+    };
+
+    let mut ending = Ending { json: json!({"applied": refusal.is_none()}), ..Ending::default() };
+    match refusal {
+        Some(refusal) => ending.next = Some(refusal.to_owned()),
+        None => {
+            plan.carry_out(&computer, &home)?;
+            narrate_changes(&plan, voice);
+        }
+    }
+    let has_agreed = args.yes || is_asking;
+    if args.selection.has_browsers() && (refusal.is_none() || plan.open_browsers().is_empty()) {
+        let patience = Patience::of(&args, has_agreed);
+        let connecting = Connecting { plan: &plan, computer: &computer, home: &home, voice };
+        ending.failure = connecting.see_through(patience, &mut ending).await.err();
+    }
+    Ok(ending.report(&plan, &home))
+}
+
+fn overview(plan: &Plan) -> String {
+    let mut text = format!("\n{}", changes::table(&plan.changes));
+    let apps = || plan.changes.iter().filter(|change| !change.is_browser());
+    if apps().any(Change::is_due) {
+        let words: Vec<String> = server::words(&plan.server).map(install::shell_word).collect();
+        text += &format!(
+            "\nThese apps get the MCP server \"wield\", which starts: {}\n\
+             All else in their files stays, and each is backed up first.\n",
+            terminal::line(&words.join(" "))
+        );
+    }
+    for obstacle in &plan.obstacles {
+        text += &format!("\n{}\n", terminal::line(&obstacle.message));
+    }
+    text
+}
+
+/// The error says why nothing is changed.
+async fn consent(changes: &mut [Change]) -> Result<(), &'static str> {
+    const DECLINED: &str = "Nothing outside Wield's own folder was changed.";
+    const UNANSWERED: &str = "No answer came, so nothing outside Wield's own folder was changed. \
+                              To make these changes, run: wield setup --yes";
+    let offered = [Answer::Yes, Answer::No, Answer::Choose];
+    match question::ask("Make these changes?", &offered, Answer::Yes).await.ok_or(UNANSWERED)? {
+        Answer::Yes => return Ok(()),
+        Answer::No => return Err(DECLINED),
+        Answer::Choose => {}
+    }
+    let mut due: Vec<&mut Change> = changes.iter_mut().filter(|change| change.is_due()).collect();
+    for of_one in due.chunk_by_mut(|a, b| a.id == b.id) {
+        let question = format!("  {}?", of_one[0].name);
+        if question::ask(&question, &offered[..2], Answer::Yes).await.ok_or(UNANSWERED)?
+            == Answer::No
+        {
+            of_one.iter_mut().for_each(|change| change.action = Action::Declined);
+        }
+    }
+    if due.iter().any(|change| change.is_due()) { Ok(()) } else { Err(DECLINED) }
+}
+
+fn narrate_changes(plan: &Plan, voice: Voice) {
+    let made = || plan.changes.iter().filter(|change| change.is_due());
+    let mut lines = vec![match changes::names(made()).as_str() {
+        "" => "There was nothing to change.".to_owned(),
+        names => format!("Set up: {names}."),
+    }];
+    let backups = made().filter_map(|change| change.backup.as_ref());
+    lines.extend(backups.map(|backup| format!("  Backup: {}", backup.display())));
+    match changes::names(made().filter(|change| !change.is_browser())).as_str() {
+        "" => {}
+        names => lines.push(format!("Restart {names} to see Wield there.")),
+    }
+    lines.iter().for_each(|line| voice.narrate(&terminal::line(line)));
+    let apps: Vec<&Change> = plan.changes.iter().filter(|change| !change.is_browser()).collect();
+    if apps.is_empty() || apps.iter().any(|change| change.action == Action::LeftAlone) {
+        let settings = terminal::json(&json!({"mcpServers": {"wield": plan.server}}));
+        voice.narrate(&format!("\nTo add Wield to an AI app by hand:\n{settings}"));
+    }
+}
+
+#[derive(Default)]
+struct Ending {
+    /// Members of the result.
+    json: Value,
+    /// The last word.
+    next: Option<String>,
+    failure: Option<Failure>,
+}
+
+impl Ending {
+    fn report(self, plan: &Plan, home: &Home) -> Report {
+        let warnings: Vec<String> = plan.changes.iter().filter_map(Change::complaint).collect();
+        let text = self.next.as_ref().map(|next| format!("{next}\n")).unwrap_or_default();
+        let mut report = match self.failure {
+            Some(failure) => Report::from(failure),
+            None => Report::new(json!({"ok": true, "next": self.next}), text),
+        };
+        let about = json!({
+            "extension": home.extension_dir(), "mcp_server": plan.server,
+            "obstacles": plan.obstacles, "warnings": warnings,
+        });
+        for members in [self.json, changes::json(&plan.changes), about] {
+            for (name, value) in members.as_object().into_iter().flatten() {
+                report = report.with_member(name, value.clone());
+            }
+        }
+        report.with_warnings(warnings)
+    }
+}

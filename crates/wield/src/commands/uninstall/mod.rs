@@ -1,0 +1,148 @@
+//! `wield uninstall`: takes back what set-up did, and then the home.
+
+mod belongings;
+mod bridges;
+mod outside;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use wield_home::Home;
+use wield_recipe::{ErrorCode, Failure};
+
+use super::setup::changes::{self, Change};
+use super::setup::question::{self, Answer};
+use super::setup::receipt::Receipt;
+use super::setup::selection::Selection;
+use super::setup::{Voice, this_computer};
+use crate::render::terminal;
+use crate::report::Report;
+use belongings::Belongings;
+
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:\n  wield uninstall\n  wield uninstall --yes --only cursor")]
+pub struct UninstallArgs {
+    /// Do it without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Only show what would change
+    #[arg(long)]
+    dry_run: bool,
+    /// Delete your own recipes too, and set-up's backups
+    #[arg(long, conflicts_with_all = ["only", "skip"])]
+    purge: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Failure> {
+    let (home, computer, voice) = (Home::locate()?, this_computer()?, Voice { as_json });
+    let receipt = Receipt::read(&home)?;
+    let mut changes = outside::find(&computer, &home, &receipt, &args.selection);
+    // The browsers and apps that stay connected need the home.
+    let inside = || match args.selection.is_everything() {
+        true => Belongings::of(&home, args.purge),
+        false => Belongings::default(),
+    };
+    let (planned, backups) = (inside(), || outside::backups(&receipt));
+    let doomed_backups = if args.purge { backups() } else { Vec::new() };
+    let has_work = changes.iter().any(Change::is_due)
+        || !planned.doomed.is_empty()
+        || !doomed_backups.is_empty();
+
+    let overview = changes::table(&changes)
+        + &planned.overview(&home)
+        + &list("Backups to delete", &doomed_backups);
+    let is_asking = has_work && !args.yes && !args.dry_run;
+    if is_asking {
+        voice.tell(&overview)
+    } else {
+        voice.narrate(&overview)
+    }
+    if is_asking {
+        consent().await?;
+    }
+
+    let (mut faults, mut kept_backups) = (Vec::new(), Vec::new());
+    if has_work && !args.dry_run {
+        outside::take_back(&mut changes, &computer, &home);
+        faults.extend(doomed_backups.iter().filter_map(|backup| belongings::delete(backup).err()));
+        outside::remove_empty_folders(&receipt);
+        kept_backups = backups();
+        if !planned.doomed.is_empty() {
+            faults.extend(clear_home(&home, inside).await?);
+        }
+    }
+    faults.extend(changes.iter().filter_map(Change::complaint));
+    let text = match (has_work, args.dry_run) {
+        (false, _) => "There is nothing of this Wield to take back.\n".to_owned(),
+        (true, true) => "This was a dry run, so nothing was changed.\n".to_owned(),
+        (true, false) => {
+            list("These backups differ from their files, and stay", &kept_backups)
+                + &farewell(&args, &changes)
+        }
+    };
+    let report = match faults.is_empty() {
+        true => Report::new(json!({"ok": true}), text),
+        false => {
+            let message =
+                format!("{} Mend that, and run `wield uninstall` again.", faults.join(" "));
+            Report::from(Failure::new(ErrorCode::SetupFailed, message)).with_text(text)
+        }
+    };
+    let changes = changes::json(&changes);
+    Ok(report
+        .with_member("applied", (!args.dry_run).into())
+        .with_member("browsers", changes["browsers"].clone())
+        .with_member("apps", changes["apps"].clone())
+        .with_member("home", planned.json(&home))
+        .with_member("kept_backups", kept_backups.iter().map(|it| it.to_string_lossy()).collect()))
+}
+
+async fn consent() -> Result<(), Failure> {
+    let message = match question::ask("Go ahead?", &[Answer::Yes, Answer::No], Answer::No).await {
+        Some(Answer::Yes) => return Ok(()),
+        Some(_) => "Nothing was changed.",
+        None => "No answer came, so nothing was changed. To go ahead, add --yes.",
+    };
+    Err(Failure::new(ErrorCode::Cancelled, message))
+}
+
+/// Gives a sentence for each thing that would not go.
+async fn clear_home(
+    home: &Home,
+    belongings: impl Fn() -> Belongings,
+) -> Result<Vec<String>, Failure> {
+    let running = bridges::of(home).await;
+    let lock = home.lock()?;
+    // First, or the extension would start another bridge, which sets the home up again.
+    belongings::delete(&home.bridge_launcher()).ok();
+    let mut faults = Vec::from_iter(bridges::stop(home, &running).await.err());
+    // Looked for again, since a bridge writes as it ends.
+    faults.extend(belongings().delete(home, lock));
+    Ok(faults)
+}
+
+fn list(title: &str, paths: &[PathBuf]) -> String {
+    let line = |path: &PathBuf| format!("  {}\n", terminal::line(&path.to_string_lossy()));
+    let lines: String = paths.iter().map(line).collect();
+    if lines.is_empty() { lines } else { format!("{title}\n{lines}") }
+}
+
+fn farewell(args: &UninstallArgs, changes: &[Change]) -> String {
+    let is_whole = args.selection.is_everything();
+    let apps = changes::names(changes.iter().filter(|it| it.is_due() && !it.is_browser()));
+    let steps = [
+        (is_whole || changes.iter().any(Change::is_browser))
+            .then(|| "Click \"Remove\" under Wield on your browser's extensions page.".to_owned()),
+        (!apps.is_empty()).then(|| format!("Restart {apps}.")),
+        is_whole.then(|| {
+            "Remove the program as you installed it: `cargo uninstall wield`, or the bundle in your \
+             AI app. Whenever it runs, it sets its home up again."
+                .to_owned()
+        }),
+    ];
+    let steps: String = steps.iter().flatten().map(|step| format!("  {step}\n")).collect();
+    format!("Done. What is left for you:\n{steps}")
+}

@@ -1,0 +1,106 @@
+//! What leads to this home from browsers and AI apps. Another home's entries stay.
+
+use std::path::{Path, PathBuf};
+
+use wield_bridge::browsers::{Computer, KNOWN, Leads};
+use wield_home::Home;
+
+use crate::commands::setup::apps::{APPS, App};
+use crate::commands::setup::changes::{Action, Change, Place};
+use crate::commands::setup::receipt::{Receipt, note};
+use crate::commands::setup::selection::Selection;
+use crate::commands::setup::server;
+use crate::commands::setup::settings::{Settings, backups_of};
+
+/// In the usual places, installed or not, and in those of the receipt.
+pub fn find(
+    computer: &Computer,
+    home: &Home,
+    receipt: &Receipt,
+    selection: &Selection,
+) -> Vec<Change> {
+    // Some browsers share one, which stays while one of them does.
+    let staying = KNOWN.iter().filter(|kind| !selection.has(kind.id));
+    let mut seen: Vec<_> = staying.flat_map(|kind| noted(&receipt.browsers, kind.id)).collect();
+    let mut changes = Vec::new();
+    for kind in KNOWN.iter().filter(|kind| selection.has(kind.id)) {
+        for signpost in
+            kind.signposts(computer).into_iter().chain(noted(&receipt.browsers, kind.id))
+        {
+            let is_ours =
+                matches!(signpost.leads(computer, home), Leads::Here | Leads::HereOutdated);
+            if is_ours && !seen.contains(&signpost) {
+                seen.push(signpost.clone());
+                changes.push(Change::new(
+                    kind.id,
+                    kind.name,
+                    Place::Browser(signpost),
+                    Action::Remove,
+                ));
+            }
+        }
+    }
+    for app in APPS.iter().filter(|app| selection.has(app.id)) {
+        let written = noted(&receipt.apps, app.id);
+        let mut files = written.clone();
+        note(&mut files, app.file(computer));
+        for file in files {
+            let mut change =
+                Change::new(app.id, app.name, Place::App(app, file.clone()), Action::Remove);
+            match with_our_entry(app, &file, computer, home) {
+                Ok(Some(settings)) => {
+                    settings.check(None).unwrap_or_else(|it| change.leave_alone(it))
+                }
+                Err(cause) if written.contains(&file) => change.leave_alone(cause),
+                Ok(None) | Err(_) => continue,
+            }
+            changes.push(change);
+        }
+    }
+    changes
+}
+
+pub fn take_back(changes: &mut [Change], computer: &Computer, home: &Home) {
+    for change in changes.iter_mut().filter(|change| change.is_due()) {
+        let done = match &change.place {
+            Place::Browser(signpost) => {
+                signpost.remove(computer).map_err(|failure| failure.message)
+            }
+            // Read again, since the app may have saved it while the question was open.
+            Place::App(app, file) => {
+                with_our_entry(app, file, computer, home).and_then(|settings| {
+                    let is_ours = |entry: &_| server::is_of_home(entry, computer, home);
+                    settings.map_or(Ok(()), |settings| settings.take_out(is_ours))
+                })
+            }
+        };
+        done.unwrap_or_else(|cause| change.leave_alone(cause));
+    }
+}
+
+pub fn backups(receipt: &Receipt) -> Vec<PathBuf> {
+    receipt.apps.iter().flat_map(|(_, file)| backups_of(file)).collect()
+}
+
+pub fn remove_empty_folders(receipt: &Receipt) {
+    let mut folders: Vec<&PathBuf> = receipt.folders.iter().collect();
+    folders.sort();
+    for folder in folders.into_iter().rev() {
+        std::fs::remove_dir(folder).ok();
+    }
+}
+
+fn noted<T: Clone>(places: &[(String, T)], id: &str) -> Vec<T> {
+    places.iter().filter(|(of, _)| of == id).map(|(_, place)| place.clone()).collect()
+}
+
+fn with_our_entry(
+    app: &'static App,
+    file: &Path,
+    computer: &Computer,
+    home: &Home,
+) -> Result<Option<Settings>, String> {
+    let settings = Settings::read(app, file)?;
+    let is_ours = settings.entry.as_ref().is_some_and(|it| server::is_of_home(it, computer, home));
+    Ok(is_ours.then_some(settings))
+}
