@@ -46,6 +46,7 @@ function startBareBrowser(wield) {
     `--user-data-dir=${path.join(wield.home, "browser")}`,
     `--load-extension=${path.join(wield.home, "extension")}`,
     "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
     ...["--headless", "--no-sandbox", "--no-first-run", "--disable-gpu", "--no-proxy-server"],
     ...["--disable-background-networking", "--disable-component-update", "--password-store=basic"],
   ];
@@ -162,8 +163,8 @@ test("each packaged crate holds all that the compiler read for it", async () => 
     const listed = (await execute("cargo", list, { cwd })).stdout.trim().split("\n");
     assert.ok(listed.includes("LICENSE-MIT") && listed.includes("LICENSE-APACHE"), name);
     const held = listed.map((file) => path.join(cwd, file)).filter(fs.existsSync);
-    // `include_dir!` names its files with symlinks resolved.
-    const resolved = held.map((file) => fs.realpathSync(file));
+    // Macros name a file by its real path, in whichever checkout the build was made.
+    const endings = held.map((file) => `/${path.relative(ROOT, fs.realpathSync(file))}`);
 
     const start = name === "wield" ? "libwield-" : `libwield_${name}-`;
     const [library] = fs
@@ -173,7 +174,9 @@ test("each packaged crate holds all that the compiler read for it", async () => 
     const rules = fs.readFileSync(path.join(deps, library.replace(/^lib(.*)rlib$/, "$1d")), "utf8");
     const read = [...rules.matchAll(/^(.+):$/gm)].map(([, file]) => file.replaceAll("\\ ", " "));
     assert.ok(read.includes(`crates/${name}/src/lib.rs`), rules);
-    const isHeld = (file) => held.includes(path.resolve(ROOT, file)) || resolved.includes(file);
+    const isHeld = (file) =>
+      held.includes(path.resolve(ROOT, file)) ||
+      (!file.includes("/../") && endings.some((ending) => file.endsWith(ending)));
     assert.deepEqual(
       read.filter((file) => !isHeld(file)),
       [],
