@@ -8,10 +8,14 @@ import os from "node:os";
  * Takes turns, so that a change in the machine's load hits all alike. Each round has an order of
  * its own, so that none always follows the same other. `WIELD_BENCH_ROUNDS` makes a short trial.
  * @param {Record<string, () => Promise<number>>} contenders Each gives the milliseconds it took.
- * @param {{ rounds: number, warmUp: number, beforeEach?: () => Promise<void> }} options
+ * @param {object} options
+ * @param {number} options.rounds
+ * @param {number} options.warmUp Rounds that are not counted.
+ * @param {() => Promise<unknown>} [options.beforeEach]
+ * @param {(name: string) => number} [options.turns] How many it has in a round, if not one.
  * @returns {Promise<Record<string, Summary>>}
  */
-export async function interleave(contenders, { rounds, warmUp, beforeEach }) {
+export async function interleave(contenders, { rounds, warmUp, beforeEach, turns = () => 1 }) {
   if (process.env.WIELD_BENCH_ROUNDS) {
     rounds = Number(process.env.WIELD_BENCH_ROUNDS);
     assert.ok(Number.isInteger(rounds) && rounds > 0, "WIELD_BENCH_ROUNDS has to be 1 or more");
@@ -20,8 +24,9 @@ export async function interleave(contenders, { rounds, warmUp, beforeEach }) {
   const names = Object.keys(contenders);
   /** @type {Record<string, number[]>} */
   const times = Object.fromEntries(names.map((name) => [name, []]));
+  const queue = names.flatMap((name) => Array(turns(name)).fill(name));
   for (let round = 0; round < warmUp + rounds; round++) {
-    for (const name of shuffled(names, round)) {
+    for (const name of shuffled(queue, round)) {
       await beforeEach?.();
       const ms = await contenders[name]();
       if (round >= warmUp) times[name].push(ms);
@@ -35,15 +40,16 @@ export async function interleave(contenders, { rounds, warmUp, beforeEach }) {
  * @param {number} seed
  */
 function shuffled(names, seed) {
-  const lot = (name) => createHash("sha256").update(`${seed} ${name}`).digest().readUInt32BE();
-  return names.toSorted((a, b) => lot(a) - lot(b));
+  const lot = (at) => createHash("sha256").update(`${seed} ${at}`).digest().readUInt32BE();
+  const order = [...names.keys()].sort((a, b) => lot(a) - lot(b));
+  return order.map((at) => names[at]);
 }
 
 /**
  * @param {number[]} times
  * @returns {Summary}
  */
-export function summarise(times) {
+function summarise(times) {
   const sorted = times.toSorted((a, b) => a - b);
   const at = (share) => sorted[Math.floor(sorted.length * share)];
   return { median: at(0.5), p95: at(0.95) };

@@ -58,12 +58,14 @@ async function timeTask(contenders) {
     if (kind !== "usual") for (let round = 0; round < QUICK_WARM_UP; round++) await run();
     await settle(pids());
   }
-  const turns = contenders.map(({ run, pids }) => async () => {
+  const runs = contenders.map(({ run, pids }) => async () => {
     const ms = await run();
     await settle(pids());
     return ms;
   });
-  return interleave({ ...turns }, { rounds: 40, warmUp: 2 });
+  // The quick ways lie close together, and cost little.
+  const turns = (at) => (contenders[at].kind === "usual" ? 1 : 3);
+  return interleave({ ...runs }, { rounds: 25, warmUp: 1, turns });
 }
 
 /** @param {import("./peers/contenders.js").Contender[]} contenders */
@@ -77,7 +79,7 @@ async function timeStarts(contenders) {
   };
   const served = contenders.filter(nameOf);
   const turns = Object.fromEntries(served.map((one) => [nameOf(one), startOnce(one.launch)]));
-  const starts = await interleave(turns, { rounds: 15, warmUp: 1 });
+  const starts = await interleave(turns, { rounds: 11, warmUp: 1 });
   return contenders.map((one) => starts[nameOf(one)]);
 }
 

@@ -1,6 +1,6 @@
 // Two bar charts, each on a linear axis from zero: beside the usual ways, and beside the tuned ones.
 
-const [WIDTH, MARGIN, BARS_FROM, BARS_WIDTH, ROW] = [860, 20, 390, 360, 24];
+const [WIDTH, MARGIN, BARS_FROM, BARS_WIDTH, ROW] = [880, 20, 410, 360, 24];
 // It paints its own ground, since a page's theme need not be the system's.
 const STYLE = `
   svg { --ground: #fff; --ink: #1f2328; --soft: #59636e; --grid: #d1d9e0; --peer: #9aa4af; --ours: #0969da }
@@ -15,22 +15,26 @@ const STYLE = `
   .p95 { stroke: var(--ink); fill: none }
   .bar { fill: var(--peer) }
   .bar.wield { fill: var(--ours) }
-  .bar.floor { fill: none; stroke: var(--soft) }
+  .bar.floor, .bar.no-browser { fill: none; stroke: var(--soft) }
 `;
 
 const plain = (text) => text.replaceAll("`", "").replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 /** @param {import("../peers.js").Result[]} results The floor comes first. */
 export function chart(results) {
-  const beside = (kind) => [
+  const beside = (...kinds) => [
     results[0],
     ...results
-      .filter((one) => one.kind === kind || one.kind === "wield")
+      .filter((one) => kinds.includes(one.kind) || one.kind === "wield")
       .sort((a, b) => a.time.median - b.time.median),
   ];
   const title = "Searching Gitea's issues, logged in. Bars are medians, and lines end at the p95.";
   const usual = panel("Beside each peer's usual way", beside("usual"), 66);
-  const tuned = panel("Beside their tuned ways, on a finer scale", beside("tuned"), usual.end + 36);
+  const tuned = panel(
+    "Beside their tuned ways, on a finer scale",
+    beside("tuned", "no browser"),
+    usual.end + 36,
+  );
   const height = tuned.end + MARGIN;
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}" role="img">
 <title>${title}</title>
@@ -61,8 +65,8 @@ function panel(heading, results, top) {
     const y = top + 12 + (at + 0.5) * ROW;
     const weight = kind === "wield" ? ' class="strong"' : "";
     const name = plain(tool.replace(/ [\d.]+$/, ""));
-    return `<text${weight} x="${MARGIN}" y="${y + 4}">${name} <tspan class="soft">${plain(way)}</tspan></text>
-<rect class="bar ${kind}" x="${BARS_FROM}" y="${y - 7}" width="${length(median)}" height="14"/>
+    return `<text${weight} x="${MARGIN}" y="${y + 4}">${name} <tspan class="soft">${plain(way)}${kind === "no browser" ? ", no browser" : ""}</tspan></text>
+<rect class="bar ${kind.replace(" ", "-")}" x="${BARS_FROM}" y="${y - 7}" width="${length(median)}" height="14"/>
 <path class="p95" d="M${BARS_FROM + length(median)} ${y}H${BARS_FROM + length(p95)}m0 -3v6"/>
 <text${weight} x="${WIDTH - MARGIN}" y="${y + 4}" text-anchor="end">${median.toFixed(median < 100 ? 1 : 0)} ms</text>`;
   });
