@@ -8,6 +8,8 @@ pub const HOME: &str = "WIELD_HOME";
 pub const RECIPES_DIR: &str = "WIELD_RECIPES_DIR";
 /// The browser that `wield browser` and `wield demo` start.
 pub const BROWSER: &str = "WIELD_BROWSER";
+/// On Windows, the home of a browser that Wield started. Wield sets it for the native host.
+pub const BROWSER_HOME: &str = "WIELD_BROWSER_HOME";
 /// How long a tab that Wield opened stays open unused. Read from the browser's environment.
 pub const TAB_IDLE_SECONDS: &str = "WIELD_TAB_IDLE_SECONDS";
 /// The largest output that an MCP client gets.

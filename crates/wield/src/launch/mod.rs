@@ -4,6 +4,7 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 mod pipe;
+mod registration;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use wield_system::process;
 
 pub use os::has_display;
 use pipe::DebuggingPipe;
+use registration::Registration;
 
 const TIME_TO_QUIT: Duration = Duration::from_secs(10);
 const LOAD_EXTENSION: &str = "--load-extension=";
@@ -41,6 +43,7 @@ pub struct RunningBrowser {
     client: Client,
     bridges_before: Vec<Option<u32>>,
     pipe: Option<DebuggingPipe>,
+    _registration: Option<Registration>,
 }
 
 impl Launch<'_> {
@@ -48,6 +51,7 @@ impl Launch<'_> {
         let program = find_program()?;
         let profile = std::path::absolute(self.profile).unwrap_or_else(|_| self.profile.to_owned());
         browsers::write_manifest(&profile, self.home)?;
+        let _registration = Registration::of(&program, self.home, self.is_scripted)?;
         switch_on_developer_mode(&profile)?;
         let client = Client::new(self.home.clone());
         let bridges_before = client.browsers().await.iter().map(|one| one.bridge_pid).collect();
@@ -83,7 +87,7 @@ impl Launch<'_> {
         command.args(extensions).args(flags);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(self.messages).kill_on_drop(true);
         let child = command.spawn().map_err(cannot_start)?;
-        Ok(RunningBrowser { child, client, bridges_before, pipe })
+        Ok(RunningBrowser { child, client, bridges_before, pipe, _registration })
     }
 }
 

@@ -37,9 +37,9 @@ pub async fn is_google_chrome(program: &Path) -> bool {
     program.contains(r"\google\chrome") && !program.contains("for testing")
 }
 
-/// All of a user's browser profiles share one manifest, so the home goes by the environment.
+/// The registry may name another home's host, which the browser passes this on to.
 pub fn allow_for(home: &Path, command: &mut Command) {
-    command.env(env::HOME, home);
+    command.env(env::BROWSER_HOME, home);
 }
 
 pub fn has_display() -> bool {
