@@ -107,7 +107,8 @@ class StandInExtension {
     });
   }
 
-  #answer({ type, protocol, run, request, holes }) {
+  #answer({ type, protocol, run, request, holes, messages }) {
+    if (type === "batch") messages.forEach((message) => this.#answer(message));
     if (type === "hello") this.#send({ protocol, browser: "Stand-in", profile: "0123abcd" });
     if (type === "status") this.#send({ run, reply: { status: { keys: [] } } });
     if (type !== "fetch") return;
