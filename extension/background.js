@@ -3,14 +3,12 @@
 
 import { attendAllowWindow } from "./approval.js";
 import { attendBindWindow, isAboutBinding, takeBindMessage } from "./bind/offers.js";
-import { BUILD } from "./build.js";
 import { giveUpDocuments, takeDocument } from "./documents.js";
-import { connectToBridge } from "./native.js";
+import { connectToBridge, tryBridgeAgain } from "./native.js";
 import { attendPopup, status } from "./overview.js";
-import { closeOwnTabs } from "./own-tabs.js";
 import { attendRecordedPage } from "./recorder/session.js";
+import { reloadIfOutdated } from "./reload.js";
 import { Run } from "./run.js";
-import { loaded } from "./stored.js";
 import { setIdleSeconds } from "./tabs.js";
 import {
   attendTeachWindow,
@@ -85,37 +83,13 @@ function end(id, error) {
   runs.delete(id);
 }
 
-/**
- * After an upgrade the folder holds new code while the old code runs. One try is enough: if the
- * folder is another home's, reloading will never help.
- * @param {string} wanted
- */
-async function reloadIfOutdated(wanted) {
-  if (wanted === BUILD) return chrome.storage.local.remove("reloadedFor");
-  if ((await chrome.storage.local.get("reloadedFor")).reloadedFor === wanted) return;
-  await chrome.storage.local.set({ reloadedFor: wanted });
-  // The browser is still setting this extension up when the bridge says hello.
-  await Promise.all([closeOwnTabs(), keeper, activated()]);
-  chrome.runtime.reload();
-}
-
-/** @returns {Promise<void>} */
-function activated() {
-  /** @type {ServiceWorker} */
-  const worker = Reflect.get(self, "serviceWorker");
-  return new Promise((resolve) => {
-    const check = () => worker.state === "activated" && resolve();
-    worker.addEventListener("statechange", check);
-    check();
-  });
-}
-
 // Listening is what makes the browser start this worker: at launch, and when keeper.js calls.
 chrome.runtime.onStartup.addListener(() => {});
 chrome.runtime.onConnect.addListener((port) => {
   // A script in a site's tab has the site's origin.
   const page =
     port.sender?.origin === location.origin && URL.parse(port.sender.url ?? "")?.pathname;
+  if (page === "/pages/popup.html") tryBridgeAgain();
   if (page === "/pages/allow.html") attendAllowWindow(port);
   else if (page === "/pages/teach.html") attendTeachWindow(port);
   else if (page === "/pages/bind.html") attendBindWindow(port);
@@ -123,13 +97,6 @@ chrome.runtime.onConnect.addListener((port) => {
   else if (!page && port.name === "recorder") attendRecordedPage(port);
   else if (page !== "/keeper.html") port.disconnect();
 });
-const keeper = chrome.offscreen
-  .createDocument({
-    url: "keeper.html",
-    reasons: ["WORKERS"],
-    justification: "Starts the service worker again if the browser stops it.",
-  })
-  .catch(() => {}); // It is open already.
 
 function obeySwitches() {
   runs.forEach((run) => run.obeySwitches());
@@ -142,4 +109,4 @@ function endAll() {
   giveUpDocuments();
 }
 
-loaded.then(() => connectToBridge(receive, endAll));
+connectToBridge(receive, endAll);

@@ -1,6 +1,9 @@
 // The one connection to the bridge, made again whenever it ends.
 
-import { stored } from "./stored.js";
+import { BUILD } from "./build.js";
+import { keeperStarted, stopKeeper } from "./keeping.js";
+import { lastReloadTarget } from "./reload.js";
+import { loaded, stored } from "./stored.js";
 
 /** @import { FromBridge, ToBridge } from "./messages.js" */
 
@@ -8,11 +11,15 @@ const HOST = "run.wield.bridge";
 const PROTOCOL = 4;
 const FIRST_RETRY_MS = 50;
 const LAST_RETRY_MS = 5000;
+// Time enough to finish setting Wield up. After that, only the person's own doing brings a try.
+const GIVE_UP_AFTER_MS = 10 * 60_000;
 
 /** @type {ToBridge[]} Log lines that a bridge which is gone had no note of. */
 const unlogged = [];
 /** @type {((message: ToBridge) => void) | undefined} */
 let sendToLiveBridge;
+/** @type {(() => void) | undefined} Set while no timer will try again. */
+let resume;
 
 export function isConnected() {
   return sendToLiveBridge !== undefined;
@@ -23,12 +30,21 @@ export function tellBridge(message) {
   sendToLiveBridge?.(message);
 }
 
+/** Does nothing unless the extension has given up on the bridge. */
+export function tryBridgeAgain() {
+  const connect = resume;
+  resume = undefined;
+  connect?.();
+}
+
 /**
  * @param {(message: FromBridge, send: (message: ToBridge) => void) => void} receive
  * @param {() => void} disconnected
  * @param {number} retryMs
  */
-export function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS) {
+export async function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS) {
+  const [reloadedFor, lostAt] = await Promise.all([lastReloadTarget(), timeOfLoss(), loaded]);
+  if (!isLongAgo(lostAt)) keeperStarted();
   const port = chrome.runtime.connectNative(HOST);
   const openedAt = Date.now();
   let wasUsed = false;
@@ -49,6 +65,7 @@ export function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS)
   port.onMessage.addListener((message) => {
     if (message.type === "hello") {
       sendToLiveBridge = send;
+      keeperStarted();
       unlogged.splice(0).forEach(send);
     } else wasUsed = true;
     if (message.type !== "chunk") return receive(message, send);
@@ -59,18 +76,41 @@ export function connectToBridge(receive, disconnected, retryMs = FIRST_RETRY_MS)
     receive(whole, send);
   });
 
-  port.onDisconnect.addListener(() => {
+  port.onDisconnect.addListener(async () => {
     const cause = chrome.runtime.lastError?.message;
     sendToLiveBridge = undefined;
     disconnected();
     // Only a bridge that never gets going is tried less and less often.
-    const delay = wasUsed || Date.now() - openedAt > 1000 ? FIRST_RETRY_MS : retryMs;
+    const gotGoing = wasUsed || Date.now() - openedAt > 1000;
+    if (gotGoing || !lostAt) await chrome.storage.session.set({ bridgeLostAt: Date.now() });
+    else if (isLongAgo(lostAt)) {
+      await stopKeeper();
+      resume = () => connectToBridge(receive, disconnected);
+      return;
+    }
+    const delay = gotGoing ? FIRST_RETRY_MS : retryMs;
     if (delay < LAST_RETRY_MS) console.info("Wield's bridge is gone:", cause);
     const next = Math.min(delay * 2, LAST_RETRY_MS);
     setTimeout(() => connectToBridge(receive, disconnected, next), delay);
   });
 
-  port.postMessage({ protocol: PROTOCOL, browser: browserName(), profile: stored.profile });
+  port.postMessage({
+    protocol: PROTOCOL,
+    browser: browserName(),
+    profile: stored.profile,
+    build: BUILD,
+    reloaded_for: reloadedFor,
+  });
+}
+
+/** It outlives the service worker, which sleeps once the extension has given up. */
+async function timeOfLoss() {
+  return Number((await chrome.storage.session.get("bridgeLostAt")).bridgeLostAt ?? 0);
+}
+
+/** @param {number} lostAt */
+function isLongAgo(lostAt) {
+  return lostAt > 0 && Date.now() - lostAt > GIVE_UP_AFTER_MS;
 }
 
 function browserName() {
@@ -80,3 +120,6 @@ function browserName() {
   const named = real.find(({ brand }) => brand !== "Chromium") ?? real[0];
   return named ? `${named.brand} ${named.version}` : "Chromium";
 }
+
+chrome.windows.onFocusChanged.addListener(tryBridgeAgain);
+chrome.tabs.onActivated.addListener(tryBridgeAgain);

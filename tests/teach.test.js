@@ -231,18 +231,6 @@ test("a flood of calls opens one window, and cancelling or leaving takes it away
   }
 });
 
-test("a bridge from before an upgrade holds no lesson, and puts no old file back", async () => {
-  const { agent, wield } = chain;
-  const { url } = await seedShop();
-  await agent.call("status");
-  const [file, newer] = ["extension/build.js", 'export const BUILD = "newer";\n'];
-  const present = wield.read(file);
-  wield.write(file, newer);
-  assertError(await agent.call("teach", { url, task: "a" }), "browser_not_connected", /upgraded/);
-  assert.equal(wield.read(file), newer);
-  wield.write(file, present);
-});
-
 test("pausing Wield ends a recording, and refuses the next", async () => {
   const { agent, browser } = chain;
   const site = await seedShop();

@@ -11,9 +11,10 @@ export async function browserWithRelay(wield, options) {
   const socket = path.join(wield.folder, "relay.sock");
   const server = net.createServer().listen(socket);
   wield.onClose(() => server.close());
-  // It takes the bridge's place at the last moment, after Wield has written its own launcher.
+  // It takes the bridge's place at the last moment, after Wield has put its own there.
   const relay = `exec '${process.execPath}' '${ROOT}/tests/support/relay-host.js' '${socket}'`;
-  const first = `printf '#!/bin/sh\\n%s\\n' "${relay}" >"$WIELD_HOME/bin/bridge"`;
+  const host = '"$WIELD_HOME/bin/bridge"';
+  const first = `rm ${host}; printf '#!/bin/sh\\n%s\\n' "${relay}" >${host}; chmod +x ${host}`;
   const connection = once(server, "connection");
   const env = wrappedBrowser(wield, { first });
   const browser = await wield.browser({ ...options, connects: false, env });

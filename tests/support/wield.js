@@ -4,7 +4,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { ROOT, scratch, until } from "./basics.js";
 import { Browser } from "./browser.js";
@@ -126,6 +126,10 @@ export class Wield {
   }
 
   write(name, text) {
-    writeFileSync(path.join(this.home, name), text);
+    const file = path.join(this.home, name);
+    // The programs in bin/ are other names of those in target/.
+    const isProgram = name.startsWith("bin/");
+    if (isProgram) rmSync(file, { force: true });
+    writeFileSync(file, text, { mode: isProgram ? 0o700 : undefined });
   }
 }

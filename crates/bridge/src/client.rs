@@ -12,8 +12,8 @@ use wield_recipe::{ErrorCode, Failure, limits};
 
 use crate::connection::{Connection, OpenError};
 use crate::messages::{BrowserStatus, FromBridge, Job, RunOutput, ToBridge};
-use crate::profiles::{Choice, NOT_CONNECTED, Profiles, STUCK, mismatch, not_connected};
-use crate::{RunHandle, RunState, WaitsFor, socket};
+use crate::profiles::{Choice, NOT_CONNECTED, OLDER, Profiles, STUCK, mismatch, not_connected};
+use crate::{RunHandle, RunState, WaitsFor, handover, socket};
 
 /// Long enough for an extension that is starting again, and short enough to say within two
 /// seconds that there is none.
@@ -35,7 +35,7 @@ impl Client {
     }
 
     /// If the bridge goes away under it, a run starts over once, unless the person has been asked
-    /// to allow a write. Dropping the future cancels.
+    /// to allow a write. An upgrade does not count. Dropping the future cancels.
     pub async fn run(&self, job: &Job, effect: Effect) -> Result<RunOutput, Failure> {
         self.run_watched(job, effect, &RunHandle::default()).await.0
     }
@@ -50,7 +50,8 @@ impl Client {
         let mut trace = Vec::new();
         let attempts = async {
             let mut choice = Choice::for_job(&self.home, job, effect)?;
-            for _ in 0..2 {
+            let mut losses = 0;
+            while losses < 2 {
                 let connection = self.wait_for_bridge(&choice).await?;
                 if let Some(output) = attempt(&connection, job, handle, &mut trace).await? {
                     return Ok(output);
@@ -58,6 +59,7 @@ impl Client {
                 if handle.state.borrow().planned_writes > 0 {
                     break;
                 }
+                losses += u8::from(!handover::is_under_way(&self.home));
                 if effect == Effect::Write {
                     choice = Choice::Same(connection.profile.clone());
                 }
@@ -77,14 +79,22 @@ impl Client {
         pin: Option<Pin>,
         handle: &RunHandle,
     ) -> Result<Value, Failure> {
-        let connection = self.wait_for_bridge(&pin.map_or(Choice::Any, Choice::Pinned)).await?;
-        let mut call = connection.call(|id| ToBridge::Lesson { id, order, agent: agent.into() });
+        let choice = pin.map_or(Choice::Any, Choice::Pinned);
         loop {
-            match call.next().await {
-                Some(FromBridge::State { state, .. }) => drop(handle.state.send_replace(state)),
-                Some(FromBridge::Taught { result, .. }) => return Ok(result),
-                Some(FromBridge::Failed { error, .. }) => return Err(error),
-                _ => break,
+            let (connection, order) = (self.wait_for_bridge(&choice).await?, order.clone());
+            let mut call =
+                connection.call(|id| ToBridge::Lesson { id, order, agent: agent.into() });
+            loop {
+                match call.next().await {
+                    Some(FromBridge::State { state, .. }) => drop(handle.state.send_replace(state)),
+                    Some(FromBridge::Taught { result, .. }) => return Ok(result),
+                    Some(FromBridge::Failed { error, .. }) => return Err(error),
+                    _ => break,
+                }
+            }
+            // A bridge that leaves for an upgrade has not begun the lesson.
+            if !handover::is_under_way(&self.home) {
+                break;
             }
         }
         Err(not_connected(
@@ -104,8 +114,14 @@ impl Client {
 
     /// Asks each connected browser's extension. Reads of a site with no pin go to the first.
     pub async fn browsers(&self) -> Vec<BrowserStatus> {
-        let paths = socket::list(&self.home);
-        join_all(paths.iter().map(|path| status_of(path))).await.into_iter().flatten().collect()
+        loop {
+            let paths = socket::list(&self.home);
+            let all = join_all(paths.iter().map(|path| status_of(path))).await;
+            if !handover::is_under_way(&self.home) && socket::list(&self.home) == paths {
+                return all.into_iter().flatten().collect();
+            }
+            handover::wait(&self.home).await;
+        }
     }
 
     /// What to tell someone for whom [`Client::browsers`] found none.
@@ -113,7 +129,30 @@ impl Client {
         not_connected(NOT_CONNECTED)
     }
 
+    /// [`Client::no_browser`], or the likelier cause if the extension went missing in an upgrade.
+    pub fn absence(&self) -> Failure {
+        not_connected(if handover::has_failed(&self.home) {
+            handover::FAILED
+        } else {
+            NOT_CONNECTED
+        })
+    }
+
+    /// It waits an upgrade out.
     async fn wait_for_bridge(&self, choice: &Choice) -> Result<Arc<Connection>, Failure> {
+        let is_busy = || self.home.in_use().is_ok_and(|in_use| in_use.exclude_now().is_none());
+        loop {
+            match self.look_for_bridge(choice).await {
+                _ if handover::is_under_way(&self.home) => handover::wait(&self.home).await,
+                // A bridge of an older protocol leaves as soon as its calls are done.
+                Err(failure) if failure.message.starts_with(OLDER) && is_busy() => {}
+                Err(failure) if failure.message == NOT_CONNECTED => return Err(self.absence()),
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn look_for_bridge(&self, choice: &Choice) -> Result<Arc<Connection>, Failure> {
         let mut absence = None;
         let keep_trying = async {
             loop {

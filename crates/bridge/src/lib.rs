@@ -8,6 +8,7 @@
 pub mod browsers;
 mod client;
 mod connection;
+mod handover;
 pub mod host;
 mod messages;
 mod profiles;
@@ -16,6 +17,7 @@ mod state;
 pub mod stdio;
 
 pub use client::Client;
+pub use handover::{notes as handover_notes, rouse};
 pub use messages::{BrowserStatus, Budget, Job, RunOutput, SiteState, SourceState, Trace};
 pub use state::{RunHandle, RunState, WaitsFor};
 

@@ -19,6 +19,7 @@ const HANDSHAKE_TIME: Duration = Duration::from_secs(1);
 pub(crate) const NOT_CONNECTED: &str = "No browser is connected to Wield. The person opens their \
     browser with Wield's extension switched on (`wield setup` installs it), or runs \
     `wield browser`. If it is open already, they restart it. `wield doctor` shows what is missing.";
+pub(crate) const OLDER: &str = "The browser runs an older";
 pub(crate) const STUCK: &str =
     "The browser does not answer Wield. The person restarts the browser.";
 
@@ -137,12 +138,12 @@ fn unpinned(site: &str, connected: &[Arc<Connection>]) -> Failure {
 }
 
 pub(crate) fn mismatch(theirs: u32) -> String {
-    let (age, fix) = if theirs < PROTOCOL {
-        ("an older", "runs `wield setup` and restarts the browser")
+    let (start, fix) = if theirs < PROTOCOL {
+        (OLDER, "runs `wield setup` and restarts the browser")
     } else {
-        ("a newer", "restarts this AI app, or upgrades the Wield that it starts")
+        ("The browser runs a newer", "restarts this AI app, or upgrades the Wield that it starts")
     };
-    format!("The browser runs {age} Wield (protocol {theirs}, not {PROTOCOL}). The person {fix}.")
+    format!("{start} Wield (protocol {theirs}, not {PROTOCOL}). The person {fix}.")
 }
 
 pub(crate) fn not_connected(message: impl Into<String>) -> Failure {

@@ -1,14 +1,14 @@
 //! The signed recipes on disk, laid out as a registry serves them.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use wield_home::files::{self, Stamp};
-use wield_home::{Home, HomeLock, read_signed, signed_stamp, write_signed};
+use wield_home::{Home, HomeLock, bulk, read_signed, signed_stamp, write_signed};
 use wield_recipe::format::Pacing;
 use wield_recipe::{ErrorCode, Failure, InvalidRecipe, Recipe, RecipeId};
-use wield_trust::{Context, Distrust, Index, IndexEntry, Keyring, Scope, SigningKey, sha256};
+use wield_trust::{Context, Distrust, Index, IndexEntry, Keyring, Scope, Signed, SigningKey};
 
 use crate::reading::{Parsed, Reading};
 use crate::{FileProblem, LoadedRecipe, own};
@@ -17,13 +17,15 @@ const RESTORE: &str = "The person can restore the built-in recipes with `wield s
 /// Between writing the index and writing its signature.
 const WRITING_TIME: Duration = Duration::from_millis(60);
 
-/// Whether these recipes were signed into the cache with this key. It does not look at the cached
+/// Whether built-in recipes were signed into the cache with this key. It does not look at the cached
 /// files: one that was changed since is to be refused and reported, not quietly replaced.
-pub fn is_built_in_installed(home: &Home, key: &SigningKey, recipes: &[&str]) -> bool {
-    std::fs::read_to_string(stamp_path(home)).is_ok_and(|stamp| stamp == fingerprint(key, recipes))
+pub fn is_built_in_installed(home: &Home, key: &SigningKey) -> bool {
+    std::fs::read_to_string(stamp_path(home)).is_ok_and(|stamp| stamp == key.id())
 }
 
-/// Signs the built-in recipes into the cache, and `more` beside them.
+/// Signs the built-in recipes into the cache, and `more` beside them, in place of those before.
+///
+/// The disk is waited for once. Whatever a crash cuts off before that, the next call writes again.
 pub fn install_built_in(
     home: &Home,
     key: &SigningKey,
@@ -31,25 +33,45 @@ pub fn install_built_in(
     more: &[&str],
     _: &HomeLock,
 ) -> Result<(), Failure> {
-    let mut entries = Vec::new();
+    files::remove(&stamp_path(home))?;
+    let before = Cache::new(home.clone(), key).read_list(&built_in_path(home));
+    let (mut entries, mut written) = (Vec::new(), Vec::new());
+    let mut put = |path: PathBuf, signed: Signed| {
+        let present = read_signed(&path);
+        if present.body != signed.body || present.signature.trim_end() != signed.signature {
+            files::create_dir(path.parent().unwrap_or(&path))?;
+            bulk::write_signed(&path, &signed)?;
+            written.push(path);
+        }
+        Ok::<_, Failure>(())
+    };
     for body in recipes.iter().chain(more) {
         let entry = describe(body)?;
-        let signed = key.sign(Context::Recipe, Scope::Local, (*body).to_owned());
-        write_signed(&recipe_path(home, &entry), &signed)?;
+        put(recipe_path(home, &entry), key.sign(Context::Recipe, Scope::Local, (*body).into()))?;
         entries.push(entry);
     }
+    put(built_in_path(home), sign_index(home, key, 0, entries.clone())?)?;
+    bulk::flush(&home.local_cache(), &written.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    let wanted: HashSet<PathBuf> = entries.iter().map(built_in_name).collect();
     write_index(home, key, entries)?;
-    files::write(&stamp_path(home), fingerprint(key, recipes).as_bytes())
+    let had = before.iter().flat_map(|list| &list.recipes).map(built_in_name);
+    for name in had.filter(|name| !wanted.contains(name)) {
+        for name in [name.with_added_extension("sig"), name] {
+            bulk::remove_with_empty_folders(&home.local_cache(), &name)?;
+        }
+    }
+    files::write(&stamp_path(home), key.id().as_bytes())
 }
 
-/// Lists the person's own recipes anew beside the built-in ones, and signs no recipe.
-pub fn relist(
-    home: &Home,
-    key: &SigningKey,
-    recipes: &[&str],
-    _: &HomeLock,
-) -> Result<(), Failure> {
-    write_index(home, key, recipes.iter().copied().map(describe).collect::<Result<_, Failure>>()?)
+/// Lists the person's own recipes anew beside the built-in ones, and signs no recipe. Those are the
+/// ones in the cache, which may be a newer program's.
+pub fn relist(home: &Home, key: &SigningKey, _: &HomeLock) -> Result<(), Failure> {
+    let built_in =
+        Cache::new(home.clone(), key).read_list(&built_in_path(home)).map_err(|why| {
+            let message = format!("The list of built-in recipes is refused: {why}. {RESTORE}");
+            Failure::new(ErrorCode::RecipeUnsigned, message)
+        })?;
+    write_index(home, key, built_in.recipes)
 }
 
 /// An own recipe takes the place of a built-in one with its id, also while it is refused.
@@ -60,14 +82,23 @@ fn write_index(home: &Home, key: &SigningKey, mut entries: Vec<IndexEntry>) -> R
         entries.extend(entry);
     }
     let previous = cache.read_index().map_or(0, |index| index.sequence);
-    let path = home.local_index();
-    let index = serde_json::to_string_pretty(&Index::new(previous + 1, entries))
-        .map_err(|error| files::failed("write", &path, &error.into()))?;
-    write_signed(&path, &key.sign(Context::Index, Scope::Local, index))
+    write_signed(&home.local_index(), &sign_index(home, key, previous + 1, entries)?)
 }
 
-fn fingerprint(key: &SigningKey, recipes: &[&str]) -> String {
-    sha256(key.id() + &recipes.concat())
+fn sign_index(
+    home: &Home,
+    key: &SigningKey,
+    sequence: u64,
+    entries: Vec<IndexEntry>,
+) -> Result<Signed, Failure> {
+    let index = serde_json::to_string_pretty(&Index::new(sequence, entries))
+        .map_err(|error| files::failed("write", &home.local_index(), &error.into()))?;
+    Ok(key.sign(Context::Index, Scope::Local, index))
+}
+
+/// The index as it would be without the person's own recipes.
+fn built_in_path(home: &Home) -> PathBuf {
+    home.local_cache().join("built-in.json")
 }
 
 fn stamp_path(home: &Home) -> PathBuf {
@@ -78,7 +109,11 @@ fn recipe_path(home: &Home, entry: &IndexEntry) -> PathBuf {
     if entry.own {
         return own::path(home, &entry.id, entry.version);
     }
-    home.local_cache().join("recipes").join(files::of_recipe(&entry.id, entry.version))
+    home.local_cache().join(built_in_name(entry))
+}
+
+fn built_in_name(entry: &IndexEntry) -> PathBuf {
+    Path::new("recipes").join(files::of_recipe(&entry.id, entry.version))
 }
 
 /// Compiling each would take most of a first start. That waits until one runs.
@@ -153,7 +188,11 @@ impl Cache {
     }
 
     fn read_index(&self) -> Result<Index, Distrust> {
-        let signed = read_signed(&self.home.local_index());
+        self.read_list(&self.home.local_index())
+    }
+
+    fn read_list(&self, path: &Path) -> Result<Index, Distrust> {
+        let signed = read_signed(path);
         let mut index =
             Index::read(&self.keyring.verify(&signed, Context::Index, &Scope::Local)?)?;
         index.recipes.sort_by(|a, b| a.id.cmp(&b.id));

@@ -126,7 +126,7 @@ fn an_own_recipe_outlasts_an_upgrade_of_the_built_in_one_with_its_id() {
     assert_eq!(own::note(&home, &loaded.recipe).unwrap(), Some("a note".to_owned()));
 
     own::remove(&home, &loaded.recipe.id, &lock).unwrap();
-    relist(&home, &key, &[&upgraded], &lock).unwrap();
+    relist(&home, &key, &lock).unwrap();
     catalog.refresh();
     assert_eq!(catalog.load("post/track").unwrap().recipe.task, "Built in");
 }

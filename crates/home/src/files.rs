@@ -40,22 +40,16 @@ pub fn create_private_dir(path: &Path) -> Result<(), Failure> {
 
 /// Leaves a file alone that holds `contents` already.
 pub fn write(path: &Path, contents: &[u8]) -> Result<(), Failure> {
-    write_with_mode(path, contents, Mode::Private)
-}
-
-pub fn write_executable(path: &Path, contents: &[u8]) -> Result<(), Failure> {
-    write_with_mode(path, contents, Mode::Program)
-}
-
-fn write_with_mode(path: &Path, contents: &[u8], mode: Mode) -> Result<(), Failure> {
-    if system::has_mode(path, mode) && fs::read(path).is_ok_and(|present| present == contents) {
+    if system::has_mode(path, Mode::Private)
+        && fs::read(path).is_ok_and(|present| present == contents)
+    {
         return Ok(());
     }
     let folder = path.parent().unwrap_or(Path::new("."));
     create_dir(folder)?;
     let replace = || {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        system::set_mode(&file, mode)?;
+        system::set_mode(&file, Mode::Private)?;
         file.write_all(contents)?;
         file.as_file().sync_data()?;
         system::replace(file, path).map(drop)

@@ -8,6 +8,7 @@ pub mod bulk;
 pub mod env;
 pub mod files;
 mod holders;
+mod in_use;
 mod key;
 pub mod log;
 mod pins;
@@ -18,6 +19,7 @@ mod sync_state;
 mod trust_file;
 mod under_way;
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -26,12 +28,15 @@ use wield_trust::Signed;
 
 pub use access::{Access, ApiKey};
 pub use holders::{Holder, Holders};
+pub use in_use::InUse;
 pub use pins::Pin;
 pub use requests::KeptRequest;
 pub use sources::{Source, SourceFiles};
 pub use sync_state::{SyncLock, SyncState, Validator, Validators};
 pub use trust_file::TrustFile;
 pub use under_way::UnderWay;
+
+const NATIVE_HOST: &str = "bridge";
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -47,12 +52,27 @@ pub struct HomeLock {
 impl Home {
     /// `WIELD_HOME`, or the platform's folder for a program's data.
     pub fn locate() -> Result<Self, Failure> {
+        if let Some(home) = Self::of_native_host() {
+            return Ok(home);
+        }
         let root = env::path(env::HOME).or_else(Self::usual_root).ok_or_else(|| {
             let message =
                 format!("This account has no home folder. Set {} to a folder.", env::HOME);
             Failure::new(ErrorCode::SetupFailed, message)
         })?;
         Self::at(&root)
+    }
+
+    /// If this program was started as a home's [`Self::bridge_launcher`]. A native host's manifest
+    /// can pass neither arguments nor variables, so its place is all that it has to go by.
+    pub fn of_native_host() -> Option<Self> {
+        let called = PathBuf::from(std::env::args_os().next()?);
+        if called.file_stem()? != NATIVE_HOST {
+            return None;
+        }
+        let program = if called.is_absolute() { called } else { std::env::current_exe().ok()? };
+        let folder = program.parent().filter(|folder| folder.ends_with("bin"))?;
+        Some(Self { root: folder.parent()?.to_owned() })
     }
 
     pub fn at(root: &Path) -> Result<Self, Failure> {
@@ -79,9 +99,14 @@ impl Home {
         self.root.join("extension")
     }
 
-    /// The script that the browser starts as the native messaging host.
+    /// The home's own copy of the newest program that has run in it.
+    pub fn program(&self) -> PathBuf {
+        self.root.join("bin").join(format!("wield{EXE_SUFFIX}"))
+    }
+
+    /// The same, under the name that makes it the native messaging host.
     pub fn bridge_launcher(&self) -> PathBuf {
-        self.root.join("bin/bridge")
+        self.root.join("bin").join(format!("{NATIVE_HOST}{EXE_SUFFIX}"))
     }
 
     pub fn socket_dir(&self) -> PathBuf {

@@ -5,12 +5,17 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use wield_home::Home;
 
 use crate::cli::{Cli, Command, usage};
 use crate::report::Report;
 
 /// On an error, or after help, it has printed all that there is to say.
 pub fn parse() -> Result<Cli, ExitCode> {
+    // The browser passes the extension's origin, and on Windows a window's handle.
+    if Home::of_native_host().is_some() {
+        return Ok(Cli { json: false, command: Command::Bridge });
+    }
     let mut args: Vec<OsString> = std::env::args_os().collect();
     let name = args.first().and_then(|program| Path::new(program).file_stem()?.to_str());
     let is_version = args.get(1).is_some_and(|flag| flag == "--version" || flag == "-V");

@@ -30,7 +30,3 @@ pub fn extension_build() -> String {
     let hashes: String = extension_files().map(|(_, bytes)| wield_trust::sha256(bytes)).collect();
     wield_trust::sha256(hashes)[..12].to_owned()
 }
-
-pub fn build_module() -> String {
-    format!("export const BUILD = \"{}\";\n", extension_build())
-}

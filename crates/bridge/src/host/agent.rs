@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::sync::CancellationToken;
@@ -13,6 +13,7 @@ use wield_recipe::{ErrorCode, Failure};
 
 use super::lesson;
 use super::runner::Runner;
+use super::tenure::Tenure;
 use crate::messages::{FromBridge, ToBridge, Trace, agent_name, to_line};
 use crate::stdio::Outbox;
 use crate::{PROTOCOL, RunHandle, RunState, socket};
@@ -21,12 +22,15 @@ use crate::{PROTOCOL, RunHandle, RunState, socket};
 const LONGEST_LINE: usize = 4 * 1024 * 1024;
 
 pub(super) async fn serve(stream: socket::Accepted, runner: Arc<Runner>) {
+    // A program that has installed an upgrade says so by connecting.
+    runner.tenure.look();
     let (reader, writer) = socket::split(stream);
     let outbox = Outbox::spawn(writer);
     let send = |message: FromBridge| outbox.send(to_line(&message));
     send(FromBridge::Hello { protocol: PROTOCOL, profile: runner.profile().to_owned() });
     let mut lines = FramedRead::new(reader, LinesCodec::new_with_max_length(LONGEST_LINE));
-    let mut calls = Calls::default();
+    let mut calls = Calls::new(Arc::clone(&runner.tenure));
+    let mut closing = std::pin::pin!(runner.tenure.closing.cancelled());
     let mut is_greeted = false;
     let reason = loop {
         let line = tokio::select! {
@@ -34,6 +38,12 @@ pub(super) async fn serve(stream: socket::Accepted, runner: Arc<Runner>) {
             Some(answer) = calls.next_answer() => {
                 send(answer);
                 continue;
+            }
+            () = &mut closing => {
+                while let Some(Some(answer)) = calls.next_answer().now_or_never() {
+                    send(answer);
+                }
+                return outbox.deliver(Vec::new()).await;
             }
         };
         let message = match line {
@@ -70,7 +80,7 @@ pub(super) async fn serve(stream: socket::Accepted, runner: Arc<Runner>) {
             Ok(ToBridge::Warm { id, job }) => calls.start(id, stop, async move {
                 runner.warm(job).await.map(|()| FromBridge::Warmed { id })
             }),
-            Ok(ToBridge::Status { id }) => calls.start(id, stop, async move {
+            Ok(ToBridge::Status { id }) => calls.start_at_once(id, stop, async move {
                 Ok(FromBridge::Status { id, status: runner.status().await })
             }),
         }
@@ -116,14 +126,32 @@ impl Caller {
 }
 
 /// Dropping it ends every call.
-#[derive(Default)]
 struct Calls {
+    tenure: Arc<Tenure>,
     tasks: JoinSet<Result<FromBridge, Failure>>,
     handles: HashMap<u64, (AbortHandle, CancellationToken)>,
 }
 
 impl Calls {
+    fn new(tenure: Arc<Tenure>) -> Self {
+        Self { tenure, tasks: JoinSet::new(), handles: HashMap::new() }
+    }
+
+    /// No upgrade comes between its start and its answer.
     fn start(
+        &mut self,
+        id: u64,
+        stop: CancellationToken,
+        call: impl Future<Output = Result<FromBridge, Failure>> + Send + 'static,
+    ) {
+        let (tenure, call) = (Arc::clone(&self.tenure), Box::pin(call));
+        self.start_at_once(id, stop, async move {
+            let _admission = tenure.admit().await;
+            call.await
+        });
+    }
+
+    fn start_at_once(
         &mut self,
         id: u64,
         stop: CancellationToken,

@@ -25,6 +25,8 @@ const END_AFTER: Duration = Duration::from_millis(2);
 pub(super) struct Extension {
     pub browser: String,
     pub profile: String,
+    /// It is of another build than its folder.
+    pub will_reload: bool,
     protocol: u32,
     outbox: Outbox,
     held: Mutex<Batch>,
@@ -61,11 +63,13 @@ impl Extension {
         let hello = ToExtension::Hello { protocol: PROTOCOL, build, tab_idle_seconds };
         outbox.send(framing::encode(&hello));
         let mut frames = FramedRead::new(input, framing::decoder());
-        let Hello { protocol, browser, profile } =
+        let Hello { protocol, browser, profile, build: running, reloaded_for } =
             serde_json::from_slice(&frames.next().await?.ok()?).ok()?;
         let extension = Arc::new(Self {
             browser,
             profile,
+            will_reload: running.is_some_and(|running| running != build)
+                && reloaded_for.as_deref() != Some(build),
             protocol,
             outbox,
             held: Mutex::default(),

@@ -58,6 +58,7 @@ pub(super) async fn serve_popup(runner: Arc<Runner>, mut asked: mpsc::Receiver<O
         while lessons.try_join_next().is_some() {}
         let runner = Arc::clone(&runner);
         lessons.spawn(async move {
+            let _admission = runner.tenure.admit().await;
             hold(&runner, order, "popup", Some(&ticket), &Caller::nobody()).await.ok();
         });
     }

@@ -118,6 +118,10 @@ pub(super) struct Hello {
     pub browser: String,
     #[serde(default)]
     pub profile: String,
+    /// Of the code that runs, which may be older than its folder.
+    pub build: Option<String>,
+    /// The build for which it has already loaded itself afresh. It does that only once.
+    pub reloaded_for: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -18,6 +18,7 @@ use super::lesson::Teacher;
 use super::native::{ExtensionStatus, Reply, ToExtension};
 use super::slots::Slots;
 use super::sources::{Snapshot, Watch};
+use super::tenure::Tenure;
 use crate::messages::{BrowserStatus, Job, RunOutput, Trace};
 
 const MOST_PARSED_RECIPES: usize = 32;
@@ -27,6 +28,8 @@ pub(super) struct Runner {
     home: Home,
     extension: Arc<Extension>,
     pub teacher: Teacher,
+    pub tenure: Arc<Tenure>,
+    version: String,
     state: Mutex<State>,
 }
 
@@ -54,8 +57,14 @@ struct Prepared {
 }
 
 impl Runner {
-    pub fn new(home: Home, extension: Arc<Extension>, teacher: Teacher) -> Self {
-        Self { home, extension, teacher, state: Mutex::default() }
+    pub fn new(
+        home: Home,
+        extension: Arc<Extension>,
+        teacher: Teacher,
+        tenure: Arc<Tenure>,
+        version: String,
+    ) -> Self {
+        Self { home, extension, teacher, tenure, version, state: Mutex::default() }
     }
 
     pub fn profile(&self) -> &str {
@@ -113,7 +122,7 @@ impl Runner {
         BrowserStatus {
             id: self.extension.profile.clone(),
             name: self.extension.browser.clone(),
-            bridge_version: env!("CARGO_PKG_VERSION").to_owned(),
+            bridge_version: self.version.clone(),
             bridge_pid: Some(std::process::id()),
             keys,
             sources,

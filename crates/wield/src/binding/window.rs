@@ -13,7 +13,6 @@ use wield_recipe::{ErrorCode, Failure, Instance, RecipeId, SiteId};
 
 use crate::cli::usage;
 use crate::service::Service;
-use crate::teach;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -122,7 +121,7 @@ fn software(service: &Service, only: Option<&SiteId>) -> Vec<Software> {
 async fn with_service<T: Send + 'static>(
     work: impl FnOnce(&Service) -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
-    let done = tokio::task::spawn_blocking(|| work(&teach::open_service()?)).await;
+    let done = tokio::task::spawn_blocking(|| work(&Service::open()?)).await;
     done.unwrap_or_else(|_| {
         let message = "Wield failed through a fault of its own. Report it.";
         Err(Failure::new(ErrorCode::SetupFailed, message))

@@ -32,7 +32,7 @@ use wield_recipe::Failure;
 
 use crate::cli::{Cli, Command};
 use crate::report::Report;
-use crate::{background_sync, demo, embedded, install, mcp, render, teach};
+use crate::{background_sync, demo, install, mcp, render, teach};
 
 /// Who asks, in the log.
 const AGENT: &str = "wield-cli";
@@ -42,8 +42,17 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
     if !as_json && !matches!(cli.command, Command::Mcp | Command::Bridge) {
         crate::progress::turn_on();
     }
+    match &cli.command {
+        // They see to it themselves, so as not to hold up their first answer.
+        Command::Mcp | Command::Bridge => {}
+        Command::Setup(args) if args.bundle => {}
+        _ => install::catch_up(),
+    }
     match cli.command {
         Command::Demo { write } => demo::show(write, as_json).await,
+        Command::Setup(args) if args.bundle => {
+            install::catch_up_beside(setup::setup(args, as_json)).await
+        }
         Command::Setup(args) => setup::setup(args, as_json).await,
         Command::Uninstall(args) => uninstall::uninstall(args, as_json).await,
         Command::Browser(args) => browser::browse(args, as_json).await,
@@ -65,7 +74,7 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
         Command::Unpublish(args) => unpublish::unpublish(&args),
         Command::Review(args) => review::review(args).await,
         Command::Registry(args) => Box::pin(registry::registry(args, as_json)).await,
-        Command::Mcp => mcp::serve().await.map(|()| Report::silent()),
+        Command::Mcp => install::catch_up_beside(mcp::serve()).await.map(|()| Report::silent()),
         Command::Status => status::status().await,
         Command::Log { limit } => log(limit),
         Command::Doctor => doctor::doctor().await,
@@ -96,8 +105,7 @@ fn log(limit: usize) -> Result<Report, Failure> {
 
 async fn bridge() -> Result<(), Failure> {
     let home = Home::locate()?;
-    // After an upgrade this may be the new program's first start. A fault is `doctor`'s to name.
-    install::ensure(&home).ok();
+    let installed = install::for_bridge(&home);
     background_sync::keep_going();
-    wield_bridge::host::serve(home, &embedded::extension_build(), teach::hold).await
+    wield_bridge::host::serve(home, installed, teach::hold).await
 }

@@ -11,7 +11,6 @@ use wield_recipe::{ErrorCode, Failure, Instance, RecipeId, Target};
 use super::attend::attend;
 use super::{AGENT, lint};
 use crate::cli::usage;
-use crate::embedded;
 use crate::render::{terminal, text};
 use crate::report::Report;
 use crate::service::{Service, warnings_in};
@@ -70,7 +69,7 @@ pub fn forget(id: &RecipeId) -> Result<Report, Failure> {
         return Err(Failure::new(ErrorCode::RecipeNotFound, message));
     }
     own::remove(home, id, &lock)?;
-    wield_catalog::relist(home, &service.key, &embedded::recipes(), &lock)?;
+    wield_catalog::relist(home, &service.key, &lock)?;
     let after = match service.catalog().load(id.as_str()) {
         Ok(next) if next.unsigned_file.is_none() => match next.source() {
             Some(source) => format!(" The recipe of the source {source} with that id runs again."),

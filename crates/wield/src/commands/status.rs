@@ -19,6 +19,9 @@ pub async fn status() -> Result<Report, Failure> {
                 shown += &format!("{:12}{line}\n", if position == 0 { title } else { "" });
             }
         };
+    if let Some(notice) = status["installed"].get("notice") {
+        section("Version", &Value::Null, &text(notice), &text);
+    }
     let browser = &status["browser"];
     section("Browser", &browser["profiles"], &text(&browser["fix"]), &|profile| {
         let state = if profile["paused"] == true { "paused in its popup" } else { "connected" };

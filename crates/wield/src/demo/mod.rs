@@ -85,18 +85,12 @@ pub async fn show(wants_write: bool, as_json: bool) -> Result<Report, Failure> {
 
 fn set_up(root: &Path, shop: &Shop) -> Result<Home, Failure> {
     let home = Home::at(root)?;
+    let key = install::ensure(&home)?;
     let lock = home.lock()?;
     let own = [shop::SEARCH_ORDERS, shop::SEARCH_PRODUCTS, shop::ADD_TO_BASKET];
-    wield_catalog::install_built_in(
-        &home,
-        &home.signing_key(&lock)?,
-        &embedded::recipes(),
-        &own,
-        &lock,
-    )?;
+    wield_catalog::install_built_in(&home, &key, &embedded::recipes(), &own, &lock)?;
     home.save_instances(vec![shop.instance(Instance::DEFAULT_NAME)], &lock)?;
-    drop(lock);
-    install::ensure(&home)?;
+    home.renew_trust_file(&key, &lock)?;
     Ok(home)
 }
 

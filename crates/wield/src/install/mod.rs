@@ -1,97 +1,156 @@
-//! Sets the home up. Every command that needs it does so by itself.
+//! Sets the home up, and upgrades it. Every command that needs it does so by itself.
 
+mod extension;
+mod host;
+mod kept;
 mod place;
+mod record;
+mod release;
+mod shell;
+mod upgrade;
 
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::cmp::Ordering;
+use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use wield_catalog::own;
-use wield_home::{Home, HomeLock, TrustFile, env, files};
+use wield_home::{Home, HomeLock, TrustFile};
 use wield_recipe::{ErrorCode, Failure};
 use wield_trust::SigningKey;
 
 use crate::{embedded, teach};
+pub use extension::paths as extension_paths;
+pub use host::for_bridge;
 pub use place::{lasting_program, program};
+use record::{Record, Stage};
+use release::Release;
+pub use shell::{shell_quote, shell_word};
+pub use upgrade::{catch_up, catch_up_beside, describe, version, version_notice};
 
 /// Writes what is missing or outdated. Cached recipes and extension files that were changed stay
-/// as they are, to be refused and reported.
+/// as they are, to be refused and reported. So does all that a newer program has written.
 pub fn ensure(home: &Home) -> Result<SigningKey, Failure> {
-    install(home, false, &home.lock()?)
+    install(home, false)
 }
 
-/// Like [`ensure`], and puts changed files back too.
+/// Like [`ensure`], and puts changed files back too. Among builds of one version, this one wins.
 pub fn restore(home: &Home) -> Result<SigningKey, Failure> {
-    install(home, true, &home.lock()?)
+    install(home, true)
 }
 
-fn install(home: &Home, restores: bool, lock: &HomeLock) -> Result<SigningKey, Failure> {
-    let key = home.signing_key(lock)?;
+/// The extension's files that are not as this program wrote them. It cannot judge another's.
+pub fn changed_extension_files(home: &Home) -> Vec<&'static Path> {
+    if version_notice(home).is_some() { Vec::new() } else { extension::changed_files(home) }
+}
+
+/// The files that are there to keep track of upgrades.
+pub fn bookkeeping(home: &Home) -> Vec<PathBuf> {
+    let mut paths = wield_bridge::handover_notes(home);
+    paths.extend(Record::read(home).map(|_| Record::path(home)));
+    paths.extend(Some(home.in_use_path()).filter(|it| it.metadata().is_ok_and(|it| it.len() == 0)));
+    paths
+}
+
+fn install(home: &Home, restores: bool) -> Result<SigningKey, Failure> {
+    if Home::of_native_host().is_some() && !home.bridge_launcher().exists() {
+        let message = "Wield has been removed from this computer. The person runs `wield setup`.";
+        return Err(Failure::new(ErrorCode::SetupFailed, message));
+    }
+    let lock = home.lock()?;
+    let key = home.signing_key(&lock)?;
+    let trusted = home.trust_file().ok().map(|(file, _)| file.keys);
+    let is_trusted = trusted.as_ref() == Some(&TrustFile::keys_of(&key));
     // The extension has trusted these until now, so what they signed is what the person confirmed.
-    if let Ok((TrustFile { keys, .. }, _)) = home.trust_file()
-        && keys != TrustFile::keys_of(&key)
-    {
-        own::carry_over(home, &keys, &key, lock)?;
+    if let Some(keys) = trusted.filter(|_| !is_trusted) {
+        own::carry_over(home, &keys, &key, &lock)?;
     }
     teach::traces::sweep(home);
-    let recipes = embedded::recipes();
-    if restores || !wield_catalog::is_built_in_installed(home, &key, &recipes) {
-        wield_catalog::install_built_in(home, &key, &recipes, &[], lock)?;
-    }
-    let (build_path, build) =
-        (home.extension_dir().join(embedded::BUILD_MODULE), embedded::build_module());
-    if restores || std::fs::read_to_string(&build_path).ok().as_ref() != Some(&build) {
-        for (name, bytes) in embedded::extension_files() {
-            files::write(&home.extension_dir().join(name), bytes)?;
-        }
-        // Last, since it marks the folder as complete.
-        files::write(&build_path, build.as_bytes())?;
-    }
-    home.renew_trust_file(&key, lock)?;
-    files::write_executable(&home.bridge_launcher(), &launcher(home, &program()?))?;
-    Ok(key)
-}
 
-/// For the bridge, which outlives an upgrade: its [`ensure`] would put the older files back.
-pub fn check_not_upgraded(home: &Home) -> Result<(), Failure> {
-    match std::fs::read_to_string(home.extension_dir().join(embedded::BUILD_MODULE)) {
-        Ok(found) if found != embedded::build_module() => {
-            let message = "Wield has been upgraded since the browser started, so no recipe was \
-                           saved. The person restarts the browser.";
-            Err(Failure::new(ErrorCode::BrowserNotConnected, message))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// The extension's files that are not as this program wrote them.
-pub fn changed_extension_files(home: &Home) -> Vec<&'static Path> {
-    let is_intact = |name: &Path, bytes: &[u8]| {
-        std::fs::read(home.extension_dir().join(name)).is_ok_and(|found| found == bytes)
+    let installer = Installer { home, key: &key, lock: &lock, restores };
+    let unfinished = match installer.standing(Record::load(home)?) {
+        Standing::Older if is_trusted => return Ok(key),
+        Standing::Older => None,
+        Standing::Installed(record) => installer.mend(record).map(|()| None)?,
+        Standing::Due(record) => Some(installer.upgrade(record)),
     };
-    let files = embedded::extension_files();
-    files.filter(|(name, bytes)| !is_intact(name, bytes)).map(|(name, _)| name).collect()
-}
-
-/// A native host's manifest can pass neither arguments nor variables, so a script does.
-fn launcher(home: &Home, program: &Path) -> Vec<u8> {
-    let start =
-        format!("#!/bin/sh\n# Written by Wield. The browser starts it.\nexport {}=", env::HOME);
-    let (root, program) = (home.root().as_os_str().as_bytes(), program.as_os_str().as_bytes());
-    [start.as_bytes(), &shell_quote(root), b"\nexec ", &shell_quote(program), b" bridge\n"].concat()
-}
-
-pub fn shell_quote(word: &[u8]) -> Vec<u8> {
-    if !word.is_empty() && word.iter().all(|b| b.is_ascii_alphanumeric() || b"/._-=".contains(b)) {
-        return word.to_vec();
+    let renewed = home.renew_trust_file(&key, &lock);
+    drop(lock);
+    if let Some(upgraded) = unfinished {
+        // A bridge only ever finishes an upgrade of which the others know.
+        if Home::of_native_host().is_none() {
+            wield_bridge::rouse(home);
+        }
+        upgraded?;
     }
-    let pieces: Vec<&[u8]> = word.split(|byte| *byte == b'\'').collect();
-    [b"'", pieces.join(&b"'\\''"[..]).as_slice(), b"'"].concat()
+    renewed.map(|_| key)
 }
 
-/// A usual URL or path needs no quotes.
-pub fn shell_word(text: &str) -> String {
-    if text.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-%=".contains(c)) {
-        return text.to_owned();
+/// Of this program, beside what the home holds.
+enum Standing {
+    Older,
+    Installed(Record),
+    Due(Record),
+}
+
+struct Installer<'a> {
+    home: &'a Home,
+    key: &'a SigningKey,
+    lock: &'a HomeLock,
+    restores: bool,
+}
+
+impl Installer<'_> {
+    fn standing(&self, found: Option<Record>) -> Standing {
+        let mut this = Release::of_this_program();
+        let Some(record) = found else {
+            return Standing::Due(Record::succeeding(None, this));
+        };
+        match this.compare(&record.release) {
+            Ordering::Equal if record.stage == Stage::Whole => return Standing::Installed(record),
+            Ordering::Equal => return Standing::Due(record),
+            Ordering::Greater => {}
+            // The person's choice has to outrank every build that exists so far.
+            Ordering::Less if self.restores && this.version == record.release.version => {
+                this.written = Timestamp::now().max(record.release.written);
+            }
+            Ordering::Less => return Standing::Older,
+        }
+        Standing::Due(Record::succeeding(Some(record), this))
     }
-    String::from_utf8_lossy(&shell_quote(text.as_bytes())).into_owned()
+
+    /// The program goes first, so that the browser's next bridge can finish what is left.
+    fn upgrade(&self, mut record: Record) -> Result<(), Failure> {
+        let Self { home, lock, .. } = *self;
+        if !kept::is_whole(home, record.program_bytes) {
+            record.program_bytes = kept::put(home)?;
+        }
+        let Some(_no_run) = home.in_use()?.exclude_now() else { return record.save(home, lock) };
+        record.stage = Stage::Writing;
+        record.save(home, lock)?;
+        self.write_catalog()?;
+        record.extension = extension::write(home)?;
+        record.stage = Stage::Whole;
+        record.save(home, lock)
+    }
+
+    /// Every start comes here, so as long as nothing is missing it reads none of the embedded files.
+    fn mend(&self, mut record: Record) -> Result<(), Failure> {
+        let Self { home, key, lock, restores } = *self;
+        if restores || !kept::is_whole(home, record.program_bytes) {
+            record.program_bytes = kept::put(home)?;
+            record.save(home, lock)?;
+        }
+        if restores || !wield_catalog::is_built_in_installed(home, key) {
+            self.write_catalog()?;
+        }
+        if restores || !extension::has_build(home, &record.extension) {
+            record.extension = extension::write(home)?;
+            record.save(home, lock)?;
+        }
+        Ok(())
+    }
+
+    fn write_catalog(&self) -> Result<(), Failure> {
+        wield_catalog::install_built_in(self.home, self.key, &embedded::recipes(), &[], self.lock)
+    }
 }

@@ -6,18 +6,28 @@ use std::path::{Path, PathBuf};
 use wield_home::Home;
 use wield_recipe::{ErrorCode, Failure};
 
-/// This program, under its main name if that lies beside it.
+/// This program, under its main name if that lies beside it. Once its folder is gone, the home's.
 pub fn program() -> Result<PathBuf, Failure> {
     let running = running()?;
-    let main_name = running.with_file_name(main_name());
-    Ok(if main_name.is_file() { main_name } else { running })
+    let found = [running.with_file_name(main_name()), running].into_iter().find(|it| it.is_file());
+    found.map_or_else(|| Ok(Home::locate()?.program()), Ok)
+}
+
+/// Where to read this very program. Only Linux still can after it was replaced or deleted.
+pub(super) fn own_file() -> Result<PathBuf, Failure> {
+    let running = running()?;
+    Ok(if cfg!(target_os = "linux") && !running.exists() {
+        "/proc/self/exe".into()
+    } else {
+        running
+    })
 }
 
 /// The path for an AI app's settings: one that an upgrade replaces, or else the home's own copy,
 /// which [`super::ensure`] keeps. It writes nothing.
 pub fn lasting_program(home: &Home) -> Result<PathBuf, Failure> {
     let program = program()?;
-    let kept = || home.root().join("bin").join(main_name());
+    let kept = || home.program();
     Ok(if is_from_cargo(&program) { program } else { on_path(&program).unwrap_or_else(kept) })
 }
 

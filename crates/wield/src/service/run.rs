@@ -50,7 +50,13 @@ impl Service {
         handle: &RunHandle,
     ) -> Result<Value, Failure> {
         let call = Call { request, agent, most_output_bytes };
-        let mut ready = self.prepare(&call, None)?;
+        let mut ready = self.prepare(&call, None).or_else(|failure| match failure.code {
+            // An upgrade may be replacing the files just now, and it holds the lock.
+            ErrorCode::RecipeUnsigned => {
+                self.home.lock().and_then(|_held| self.prepare(&call, None))
+            }
+            _ => Err(failure),
+        })?;
         let mut ran = self.send(&ready, handle).await;
         let failed_with =
             |ran: &Result<_, Failure>, code| ran.as_ref().is_err_and(|it| it.code == code);
@@ -123,10 +129,7 @@ impl Service {
 
     /// Whether the extension may have judged by another generation than the recipe came from.
     fn has_synced_since(&self, ready: &Ready) -> bool {
-        if self.catalog().sources().is_empty() {
-            return false;
-        }
-        // This waits for a sync that is switching, and finishes one that was killed there.
+        // This waits for an upgrade, or a sync that is switching, and finishes a sync that was killed.
         self.home.lock().and_then(|lock| self.home.renew_trusted_sources(&lock)).ok();
         self.catalog().revision() != ready.revision
             || self.home.trust_file().is_ok_and(|(_, sha256)| sha256 != ready.trust_sha256)

@@ -1,9 +1,10 @@
 use serde_json::{Value, json};
-use wield_bridge::{BrowserStatus, Client};
+use wield_bridge::BrowserStatus;
 use wield_catalog::LoadedRecipe;
 use wield_recipe::Failure;
 
 use super::{Service, sources};
+use crate::install;
 
 impl Service {
     pub async fn status(&self) -> Result<Value, Failure> {
@@ -21,7 +22,7 @@ impl Service {
         match profiles.first() {
             Some(BrowserStatus { problem: None, .. }) => browser["connected"] = true.into(),
             Some(BrowserStatus { problem, .. }) => browser["fix"] = json!(problem),
-            None => browser["fix"] = Client::no_browser().message.into(),
+            None => browser["fix"] = self.browser.absence().message.into(),
         }
         let (trust, _) = self.home.trust_file()?;
         let catalog = self.catalog();
@@ -47,7 +48,8 @@ impl Service {
         });
         let mut status = json!({
             "ok": true,
-            "version": env!("CARGO_PKG_VERSION"),
+            "version": install::version(),
+            "installed": install::describe(&self.home),
             "home": self.home.root().to_string_lossy(),
             "browser": browser,
             "signatures": "enforced",

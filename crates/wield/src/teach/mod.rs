@@ -18,11 +18,10 @@ use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use wield_bridge::host::Lesson;
-use wield_home::Home;
 use wield_recipe::{ErrorCode, Failure};
 
+use crate::binding;
 use crate::service::Service;
-use crate::{binding, install};
 pub use asking::{learn, record};
 pub use draft::Draft;
 use messages::View;
@@ -40,7 +39,7 @@ pub fn hold(order: Value, lesson: Lesson<'_>) -> BoxFuture<'_, Result<Value, Fai
             let message = "The browser runs another version of Wield. The person restarts it.";
             Failure::new(ErrorCode::BrowserNotConnected, message)
         })?;
-        let service = open_service().inspect_err(|failure| {
+        let service = Service::open().inspect_err(|failure| {
             if lesson.is_from_popup() {
                 lesson.show(&View::Failed { message: &failure.message });
             }
@@ -53,12 +52,6 @@ pub fn hold(order: Value, lesson: Lesson<'_>) -> BoxFuture<'_, Result<Value, Fai
         outcome
     };
     held.boxed()
-}
-
-/// For the bridge, which may be older than the home.
-pub fn open_service() -> Result<Service, Failure> {
-    install::check_not_upgraded(&Home::locate()?)?;
-    Service::open()
 }
 
 async fn follow(order: Order, window: &mut Window<'_>) -> Result<Value, Failure> {

@@ -12,8 +12,8 @@ use wield_recipe::{ErrorCode, Failure, Instance, RecipeId, Target};
 
 use super::trial::Trial;
 use super::{Draft, in_background};
+use crate::install;
 use crate::service::Service;
-use crate::{embedded, install};
 
 /// The run that the person confirmed.
 #[derive(Serialize, Deserialize)]
@@ -82,7 +82,6 @@ pub(super) async fn save(
     let (shape, params) =
         in_background(move || Ok((Shape::of(&of, &target, &params, &exchanges), params))).await?;
 
-    install::check_not_upgraded(&service.home)?;
     // The key may have been replaced while the window was open.
     let (home, key) = (&service.home, &install::ensure(&service.home)?);
     let lock = home.lock()?;
@@ -103,7 +102,7 @@ pub(super) async fn save(
         home.save_instances(instances, &lock)?;
         home.renew_trust_file(key, &lock)?;
     }
-    wield_catalog::relist(home, key, &embedded::recipes(), &lock)?;
+    wield_catalog::relist(home, key, &lock)?;
     Ok(Saved { id, version, instance })
 }
 
@@ -113,6 +112,7 @@ mod tests {
     use wield_recipe::Recipe;
 
     use super::*;
+    use crate::embedded;
 
     const NOTE: &str = r#"{"format":1,"verified":{"at":"2026-03-01T08:00:00Z","instance":"work",
         "params":{"query":"tomato"},"shape":{"format":1,"key":[1,2,3,4],"unread_tokens":{},

@@ -87,6 +87,9 @@ async fn examine(service: &Service, checks: &mut Checks) {
     let connected = service.browser.browsers().await;
     let computer = Computer::this();
     checks.add("home", files::home(service));
+    if let Some(notice) = crate::install::version_notice(&service.home) {
+        checks.add("version", Ok(notice));
+    }
     checks.add("signatures", files::signatures(service));
     checks.add("recipes", files::recipes(service));
     for finding in files::sources(service) {

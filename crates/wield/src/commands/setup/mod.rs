@@ -197,7 +197,8 @@ struct Ending {
 
 impl Ending {
     fn report(self, plan: &Plan, home: &Home) -> Report {
-        let warnings: Vec<String> = plan.changes.iter().filter_map(Change::complaint).collect();
+        let complaints = plan.changes.iter().filter_map(Change::complaint);
+        let warnings: Vec<String> = complaints.chain(install::version_notice(home)).collect();
         let text = self.next.as_ref().map(|next| format!("{next}\n")).unwrap_or_default();
         let mut report = match self.failure {
             Some(failure) => Report::from(failure),

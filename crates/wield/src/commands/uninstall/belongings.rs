@@ -2,7 +2,6 @@
 //! under `bin`, `cache` or `logs`, so a file must have both the name and the look of one of ours.
 
 use std::collections::BTreeSet;
-use std::env::consts::EXE_SUFFIX;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -14,7 +13,7 @@ use wield_catalog::own;
 use wield_home::{Home, HomeLock};
 
 use crate::commands::setup::receipt::Receipt;
-use crate::embedded;
+use crate::install;
 use crate::render::terminal;
 
 /// What each is to the person, and its paths.
@@ -138,23 +137,18 @@ pub fn delete(path: &Path) -> Result<(), String> {
 
 /// Set-up has written over whatever had these names.
 fn extension(home: &Home) -> Vec<PathBuf> {
-    let shipped = embedded::extension_files().map(|(name, _)| name);
-    let names = shipped.chain([Path::new(embedded::BUILD_MODULE)]);
-    only(
-        names.map(|name| home.extension_dir().join(name)).chain([home.trust_path()]),
-        Path::is_file,
-    )
+    only(install::extension_paths(home).into_iter().chain([home.trust_path()]), Path::is_file)
 }
 
 fn program(home: &Home) -> Vec<PathBuf> {
-    let copy = home.root().join("bin").join(format!("wield{EXE_SUFFIX}"));
     let is_socket = |path: &Path| {
         let is_named =
             stem(path).split_once('-').is_some_and(|(time, pid)| is_hex(time) && is_hex(pid));
         is_named && path.symlink_metadata().is_ok_and(|found| found.len() == 0)
     };
-    let files = only([home.bridge_launcher(), copy, Signpost::manifest_in(home)], Path::is_file);
-    [files, only(under(&home.socket_dir(), 1), is_socket)].concat()
+    let files =
+        only([home.bridge_launcher(), home.program(), Signpost::manifest_in(home)], Path::is_file);
+    [files, install::bookkeeping(home), only(under(&home.socket_dir(), 1), is_socket)].concat()
 }
 
 fn caches(home: &Home) -> Vec<PathBuf> {

@@ -32,7 +32,7 @@ fn is_bridge(pid: u32) -> bool {
 /// As far as the system shows it. A bridge closes its socket before it writes its last lines.
 fn lingers(pid: u32) -> bool {
     let words = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-    words.split(|byte| *byte == 0).nth(1) == Some(b"bridge")
+    words.split(|byte| *byte == 0).next().is_some_and(|program| program.ends_with(b"/bin/bridge"))
 }
 
 #[cfg(unix)]
