@@ -45,10 +45,14 @@ test("progress shows while a command blocks, and only to a person", async (t) =>
     "on a dumb terminal": start(add, { TERM: "dumb" }),
   });
   const [usual, narrow] = await Promise.all([start(add), start(`stty cols 20 rows 9; ${add}`)]);
-  assert.match(usual.raw, /Asking http\S+ for its keys/);
-  assert.match(screen(usual.raw), /^error\[registry_error\]: .*\n$/);
-  const lines = narrow.raw.split(`\r${ESCAPE}[2K`).slice(1, -1).filter(Boolean);
-  assert.deepEqual(new Set(lines.map((line) => line.slice(1))), new Set([" Asking http://127"]));
+  await t.test("it is gone before the error", () => {
+    assert.match(usual.raw, /Asking http\S+ for its keys/);
+    assert.match(screen(usual.raw), /^error\[registry_error\]: .*\n$/);
+  });
+  await t.test("it fits a narrow terminal", () => {
+    const lines = narrow.raw.split(`\r${ESCAPE}[2K`).slice(1, -1).filter(Boolean);
+    assert.deepEqual(new Set(lines.map((line) => line.slice(1))), new Set([" Asking http://127"]));
+  });
   for (const [where, ended] of quiet) {
     await t.test(`not ${where}`, async () => {
       const { raw } = await ended;
