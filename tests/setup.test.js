@@ -128,6 +128,8 @@ test("only a yes changes anything outside the home", async (t) => {
   assert.equal(desktop.read(CODEX), "");
 
   assert.deepEqual(actions(await desktop.setUp(["--only", "vscode"])), { vscode: "create" });
+  const noBrowser = await desktop.json(["setup", "--only", "edge,codex"], { input: "c\nn\ny\n" });
+  assert.deepEqual([noBrowser.ok, actions(noBrowser)], [true, { edge: "declined", codex: "add" }]);
   assert.equal((await desktop.setUp(["--only", "emacs"])).status, 2);
   const late = await desktop.json(["setup", "--only", "brave", "--wait", "0"]);
   assertError(late, "browser_not_connected", /not connected yet/);
@@ -241,6 +243,17 @@ test("uninstall deletes nothing of the person's, whatever WIELD_HOME names", asy
   await desktop.json(["uninstall", "--yes", "--purge"]);
   const left = Object.keys(untouched).filter((name) => !name.startsWith("extension"));
   assert.deepEqual(Object.keys(desktop.snapshot()), left);
+});
+
+test("the profile of `wield browser` goes, unless its folder was the person's before", async (t) => {
+  for (const files of [{}, { "home/browser/notes.txt": "mine" }]) {
+    const desktop = new Desktop(t, files);
+    await desktop.run(["browser", "--headless"], { env: { WIELD_BROWSER: which("env") } });
+    assert.ok(fs.existsSync(desktop.path(`home/browser/${MANIFEST}`)));
+    await desktop.json(["uninstall", "--yes"]);
+    assert.equal(fs.existsSync(desktop.wield.home), "home/browser/notes.txt" in files);
+    for (const name of Object.keys(files)) assert.equal(desktop.read(name), "mine");
+  }
 });
 
 test("setup and doctor name a Snap or Flatpak browser, and none at all", async (t) => {

@@ -45,7 +45,8 @@ pub async fn dispatch(cli: Cli) -> Result<Report, Failure> {
     match &cli.command {
         // They see to it themselves, so as not to hold up their first answer.
         Command::Mcp | Command::Bridge => {}
-        Command::Setup(args) if args.bundle => {}
+        // A dry run changes nothing, and the real one needs no upgrade before it.
+        Command::Setup(_) | Command::Uninstall(_) => {}
         _ => install::catch_up(),
     }
     match cli.command {

@@ -1,6 +1,7 @@
 //! `wield setup --bundle`, for a person with no terminal. Installing the bundle was their consent,
 //! and the agent's first answers lead them through the rest.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
@@ -51,11 +52,7 @@ fn connect_browsers(home: &Home) -> Result<Plan, Failure> {
 impl Guide {
     /// Until a browser has connected once, every answer has the steps. After that, only those that
     /// fail for want of one.
-    pub async fn lead(
-        &self,
-        answer: &mut Value,
-        service: impl FnOnce() -> Option<std::sync::Arc<Service>>,
-    ) {
+    pub async fn lead(&self, answer: &mut Value, service: impl FnOnce() -> Option<Arc<Service>>) {
         let is_refused = answer["error"]["code"] == json!(ErrorCode::BrowserNotConnected);
         let is_absent = answer["browser"]["connected"] == false;
         if self.has_connected.load(Ordering::Relaxed) && !is_refused && !is_absent {

@@ -8,6 +8,7 @@ use wield_recipe::{ErrorCode, Failure};
 
 use super::Voice;
 use crate::commands::doctor::{Trial, connection};
+use crate::progress::Progress;
 use crate::render::terminal;
 use crate::service::Service;
 
@@ -21,6 +22,7 @@ pub async fn wait(
     patience: Duration,
     voice: Voice,
 ) -> Result<String, Option<String>> {
+    let _progress = Progress::start("Waiting for the extension");
     let (started, mut told) = (Instant::now(), None);
     loop {
         let connected = service.browser.browsers().await;

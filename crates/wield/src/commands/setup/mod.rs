@@ -14,17 +14,16 @@ pub mod server;
 pub mod settings;
 mod steps;
 
-use std::io::Write;
-
 use clap::Args;
 use serde_json::{Value, json};
 use wield_bridge::browsers::Computer;
-use wield_home::Home;
+use wield_home::{Home, env};
 use wield_recipe::{ErrorCode, Failure};
+use wield_system::process;
 
 use crate::install;
 use crate::render::terminal;
-use crate::report::{Report, say};
+use crate::report::{Report, say, tell};
 use changes::{Action, Change};
 use connecting::{Connecting, Patience};
 use plan::Plan;
@@ -74,7 +73,7 @@ impl Voice {
     /// What the person needs now.
     pub fn tell(self, text: &str) {
         if self.as_json {
-            writeln!(std::io::stderr(), "{text}").ok();
+            tell(text);
         }
         self.narrate(text);
     }
@@ -118,7 +117,12 @@ pub async fn setup(args: SetupArgs, as_json: bool) -> Result<Report, Failure> {
         }
     }
     let has_agreed = args.yes || is_asking;
-    if args.selection.has_browsers() && (refusal.is_none() || plan.open_browsers().is_empty()) {
+    let has_no_browser = plan.open_browsers().is_empty();
+    let is_declined = |change: &Change| change.is_browser() && change.action == Action::Declined;
+    let wants_browser =
+        args.selection.has_browsers() && !(has_no_browser && plan.changes.iter().any(is_declined));
+    // That no browser could connect is worth saying, whatever the answer was.
+    if wants_browser && (refusal.is_none() || has_no_browser) {
         let patience = Patience::of(&args, has_agreed);
         let connecting = Connecting { plan: &plan, computer: &computer, home: &home, voice };
         ending.failure = connecting.see_through(patience, &mut ending).await.err();
@@ -139,6 +143,9 @@ fn overview(plan: &Plan) -> String {
     }
     for obstacle in &plan.obstacles {
         text += &format!("\n{}\n", terminal::line(&obstacle.message));
+    }
+    if process::is_root() && env::text("SUDO_USER").is_some_and(|user| user != "root") {
+        text += "\nThis runs under sudo. Set-up needs none, and your browser cannot use root's files.\n";
     }
     text
 }

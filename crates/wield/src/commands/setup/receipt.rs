@@ -12,7 +12,6 @@ const FORMAT: u32 = 1;
 
 /// Places come with the id of their browser or app.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Receipt {
     format: u32,
     pub browsers: Vec<(String, Signpost)>,

@@ -1,5 +1,7 @@
 //! What a person clicks to load the extension.
 
+use std::path::PathBuf;
+
 use wield_bridge::browsers::{Computer, Kind, Os};
 use wield_home::Home;
 
@@ -13,7 +15,7 @@ pub fn to_load_extension(browsers: &[&Kind], computer: &Computer, home: &Home) -
         Os::Windows => "paste this path beside \"Folder\" and click \"Select Folder\"",
     };
     // Windows' dialog refuses a path with forward slashes.
-    let folder: std::path::PathBuf = home.extension_dir().components().collect();
+    let folder: PathBuf = home.extension_dir().components().collect();
     [
         format!("Type {} into the address bar.", pages.join(" or ")),
         "Switch on \"Developer mode\", and leave it on.".to_owned(),

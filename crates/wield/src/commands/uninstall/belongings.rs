@@ -20,7 +20,21 @@ use crate::render::terminal;
 type Groups = Vec<(&'static str, Vec<PathBuf>)>;
 
 /// Wield makes these, and they go once they are empty.
-const FOLDERS: [&str; 8] = ["bin", "cache", "extension", "keys", "logs", "run", "side", "traces"];
+const FOLDERS: &[&str] = &[
+    "bin",
+    "cache",
+    "cache/sources",
+    "extension",
+    "handover",
+    "keys",
+    "keys/sources",
+    "logs",
+    "logs/under-way",
+    "own",
+    "run",
+    "side",
+    "traces",
+];
 
 const PROFILE: &str = "the profile of `wield browser`, with its logins";
 const OPEN_PROFILE: &str = "the profile of `wield browser`, until you close it and uninstall again";
@@ -59,7 +73,7 @@ impl Belongings {
                 [stored(&["sources.json", "holders.json"]), api_keys].concat(),
             ),
             (
-                "the pins and notes",
+                "the pins, and other small settings",
                 [stored(&["pins.json", "requests.json"]), only([Receipt::path(home)], is_stored)]
                     .concat(),
             ),
@@ -96,12 +110,7 @@ impl Belongings {
             .flat_map(|path| path.ancestors().skip(1))
             .filter(|it| it.starts_with(home.root()));
         let mut folders: BTreeSet<PathBuf> = above.map(Path::to_owned).collect();
-        folders.extend(
-            FOLDERS
-                .iter()
-                .chain(&["logs/under-way", "keys/sources", "cache/sources", "own"])
-                .map(|it| home.root().join(it)),
-        );
+        folders.extend(FOLDERS.iter().map(|it| home.root().join(it)));
         for folder in folders.iter().rev() {
             fs::remove_dir(folder).ok();
         }
@@ -142,8 +151,7 @@ fn extension(home: &Home) -> Vec<PathBuf> {
 
 fn program(home: &Home) -> Vec<PathBuf> {
     let is_socket = |path: &Path| {
-        let is_named =
-            stem(path).split_once('-').is_some_and(|(time, pid)| is_hex(time) && is_hex(pid));
+        let is_named = stem(path).contains('-') && stem(path).split('-').all(is_hex);
         is_named && path.symlink_metadata().is_ok_and(|found| found.len() == 0)
     };
     let files =
@@ -162,8 +170,9 @@ fn caches(home: &Home) -> Vec<PathBuf> {
         let first = head.lines().next().and_then(|line| line.split_once(' '));
         first.is_some_and(|(format, hash)| is_hex(format) && is_hex(hash) && hash.len() == 64)
     };
-    let search = only([home.search_cache()], is_search);
-    [signed(&home.local_cache()), signed(&sources), only(under(&sources, 2), is_note), search]
+    let mut stamps = only([home.local_cache().join("installed")], Path::is_file);
+    stamps.extend(only([home.search_cache()], is_search));
+    [signed(&home.local_cache()), signed(&sources), only(under(&sources, 2), is_note), stamps]
         .concat()
 }
 

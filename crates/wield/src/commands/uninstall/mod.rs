@@ -38,7 +38,8 @@ pub struct UninstallArgs {
 
 pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Failure> {
     let (home, computer, voice) = (Home::locate()?, this_computer()?, Voice { as_json });
-    let receipt = Receipt::read(&home)?;
+    // Without one, the usual places are still looked at.
+    let receipt = Receipt::read(&home).unwrap_or_default();
     let mut changes = outside::find(&computer, &home, &receipt, &args.selection);
     // The browsers and apps that stay connected need the home.
     let inside = || match args.selection.is_everything() {
@@ -114,11 +115,8 @@ async fn clear_home(
     home: &Home,
     belongings: impl Fn() -> Belongings,
 ) -> Result<Vec<String>, Failure> {
-    let running = bridges::of(home).await;
     let lock = home.lock()?;
-    // First, or the extension would start another bridge, which sets the home up again.
-    belongings::delete(&home.bridge_launcher()).ok();
-    let mut faults = Vec::from_iter(bridges::stop(home, &running).await.err());
+    let mut faults = Vec::from_iter(bridges::dismiss(home).await.err());
     // Looked for again, since a bridge writes as it ends.
     faults.extend(belongings().delete(home, lock));
     Ok(faults)
