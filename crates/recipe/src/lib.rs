@@ -6,6 +6,7 @@
 
 mod check;
 mod defaults;
+pub mod domain;
 pub mod expression;
 mod failure;
 pub mod format;

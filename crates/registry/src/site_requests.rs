@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use url::Host;
+use wield_recipe::domain;
 use wield_trust::Scope;
 
 use crate::database::Connection;
@@ -53,7 +54,7 @@ impl Wish {
             && self.site.contains('.')
             // The list has `home.arpa`, which is for home networks.
             && !self.site.ends_with(".arpa")
-            && psl::suffix(self.site.as_bytes()).is_some_and(|suffix| suffix.is_known())
+            && domain::has_public_suffix(&self.site)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use url::{Host, Url};
 use wield_recipe::Origin;
+use wield_recipe::domain::registrable;
 
 use crate::placeholder::{self, As};
 use crate::trace::Request;
@@ -68,7 +69,7 @@ impl Site {
 
 /// Never less than the domain that somebody registered.
 fn without_service(mut host: &str) -> &str {
-    let domain = psl::domain_str(host).unwrap_or(host);
+    let domain = registrable(host).unwrap_or(host);
     while let Some((label, rest)) = host.split_once('.')
         && rest.len() >= domain.len()
         && names::ends_in(label.trim_end_matches(|c: char| c.is_ascii_digit()), SERVICES)

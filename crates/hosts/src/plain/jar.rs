@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use cookie_store::{Cookie, CookieStore, RawCookie};
 use url::{Host, Url};
 use wield_recipe::Origin;
+use wield_recipe::domain::registrable;
 
 use crate::Credentials;
 use crate::tab_view::Headers;
@@ -67,14 +68,14 @@ fn is_acceptable(cookie: &RawCookie, from: &Url) -> bool {
     let may_be_secure = Origin::of(from).is_some_and(|from| from.is_https() || from.is_loopback());
     let is_for_a_suffix = cookie
         .domain()
-        .is_some_and(|domain| Some(domain) != from.host_str() && psl::domain_str(domain).is_none());
+        .is_some_and(|domain| Some(domain) != from.host_str() && registrable(domain).is_none());
     !is_for_a_suffix && if is_secure { may_be_secure } else { !is_for_any_site(cookie) }
 }
 
 /// The scheme and the registrable domain, which is what `SameSite` compares.
 fn site_of(url: &Url) -> String {
     let host = match url.host() {
-        Some(Host::Domain(name)) => psl::domain_str(name).unwrap_or(name),
+        Some(Host::Domain(name)) => registrable(name).unwrap_or(name),
         _ => url.host_str().unwrap_or_default(),
     };
     format!("{}://{host}", url.scheme())

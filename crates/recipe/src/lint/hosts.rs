@@ -4,6 +4,7 @@ use url::{Host, Url};
 
 use super::Linter;
 use crate::Origin;
+use crate::domain::registrable;
 use crate::format::Step;
 use crate::problem::{Path, quoted};
 
@@ -53,8 +54,7 @@ impl Linter<'_> {
         let site = &self.file.site;
         let (host, domain) = host_and_domain(origin);
         // A recipe could call itself `bank.example` and run elsewhere, so the id counts too.
-        let by_id =
-            psl::domain_str(site.id.as_str()).filter(|_| site.origin.as_ref() == Some(origin));
+        let by_id = registrable(site.id.as_str()).filter(|_| site.origin.as_ref() == Some(origin));
         let own = match (by_id, &site.origin) {
             (Some(by_id), _) => Some(by_id.to_owned()),
             (None, main) => main.as_ref().map(|main| host_and_domain(main).1),
@@ -85,7 +85,7 @@ fn host_and_domain(origin: &Origin) -> (String, String) {
     let host = url.as_ref().and_then(Url::host);
     let text = host.as_ref().map(Host::to_string).unwrap_or_default();
     let domain = match host {
-        Some(Host::Domain(name)) => psl::domain_str(name).map(str::to_owned),
+        Some(Host::Domain(name)) => registrable(name).map(str::to_owned),
         _ => None,
     };
     (text.clone(), domain.unwrap_or(text))

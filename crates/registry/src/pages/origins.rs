@@ -4,6 +4,7 @@ use std::fmt;
 
 use url::{Host, Url};
 use wield_hosts::plain::Guard;
+use wield_recipe::domain::registrable;
 use wield_recipe::format::{Site, Step};
 use wield_recipe::request::stand_in_holes;
 use wield_recipe::text::shorten;
@@ -71,8 +72,8 @@ pub(super) fn is_named_by_id(site: &Site) -> bool {
     let Some(url) = site.origin.as_ref().and_then(|it| Url::parse(it.as_str()).ok()) else {
         return true;
     };
-    let (id, domain) = (site.id.as_str(), url.domain().and_then(psl::domain_str));
-    url.host_str() == Some(id) || domain.is_some() && domain == psl::domain_str(id)
+    let (id, domain) = (site.id.as_str(), url.domain().and_then(registrable));
+    url.host_str() == Some(id) || domain.is_some() && domain == registrable(id)
 }
 
 impl fmt::Display for Destination {
