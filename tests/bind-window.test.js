@@ -260,7 +260,7 @@ test("it speaks German, and says when Wield has gone away", async () => {
   await window.shows(/does not answer/, "#problem");
   assert.equal(await window.canTrust(), false);
   await browser.close();
-  assertError(await run("garage"), "site_not_added", /is\. They can add it.*toolbar.*site add/);
+  assertError(await run("garage"), "site_not_added", /No browser answers.*same call.*site add/);
 
   browser = await wield.browser({ flags: ["--accept-lang=de"] });
   assertError(await run("garage"), "site_not_added", /opened a window/);

@@ -11,6 +11,7 @@ import { after, before, test } from "node:test";
 import { ROOT, assertError, assertOutput, stop, until } from "./support/basics.js";
 import { wrappedBrowser } from "./support/browser.js";
 import { startChain } from "./support/chain.js";
+import { ownBrowser } from "./support/own-browser.js";
 import { recipe } from "./support/recipes.js";
 import { Site, html } from "./support/site.js";
 import { WIELD, WIELD_MCP, Wield } from "./support/wield.js";
@@ -164,10 +165,13 @@ test("set-up, browser and agent start in every order: a run works, or names what
   // The person's own browser, which finds the native host only through `wield setup`.
   const settings = path.join(wield.folder, ".config/chromium");
   const hosts = path.join(settings, "NativeMessagingHosts");
-  const env = wrappedBrowser(wield, { flags: `--user-data-dir='${settings}'` });
   const starts = {
-    setup: () => wield.json("setup"),
-    browser: () => wield.browser({ env, portIn: settings, connects: false }),
+    // It waits for a browser that is open, so the run right after it has to work.
+    setup: async (up) => {
+      const result = await wield.json("setup", "--yes", up.browser ? "--wait=60" : "--no-wait");
+      assert.equal(result.ok, true, JSON.stringify(result));
+    },
+    browser: () => ownBrowser(wield, { extension: path.join(wield.home, "extension") }),
     agent: () => wield.agent(),
   };
   const parts = Object.keys(starts);
@@ -184,13 +188,15 @@ test("set-up, browser and agent start in every order: a run works, or names what
       for (const part of order) {
         if (up.agent && part === order[2]) {
           const [result, doctor] = await Promise.all([run(), wield.json("doctor")]);
-          const fix = part === "setup" ? /wield setup/ : /opens their browser/;
+          const fix = part === "setup" ? /wield setup/ : /opens their browser.*WSL, a container or SSH/;
           assertError(result, "browser_not_connected", fix);
           assert.equal(doctor.ok, false);
         }
-        up[part] = await starts[part]();
+        up[part] = await starts[part](up);
       }
-      await until("the browser", async () => (await up.agent.call("status")).browser.connected);
+      if (order.indexOf("browser") > order.indexOf("setup")) {
+        await until("the browser", async () => (await up.agent.call("status")).browser.connected);
+      }
       assertOutput(await run(), { value: "x" });
       await Promise.all([up.browser.close(), up.agent.client.close()]);
     });

@@ -18,7 +18,9 @@ const HANDSHAKE_TIME: Duration = Duration::from_secs(1);
 
 pub(crate) const NOT_CONNECTED: &str = "No browser is connected to Wield. The person opens their \
     browser with Wield's extension switched on (`wield setup` installs it), or runs \
-    `wield browser`. If it is open already, they restart it. `wield doctor` shows what is missing.";
+    `wield browser`. If it is open already, they restart it. `wield doctor` shows what is missing. \
+    A Wield that runs in WSL, a container or SSH cannot reach a browser outside: install it, and \
+    start the AI app, where the browser runs.";
 pub(crate) const OLDER: &str = "The browser runs an older";
 pub(crate) const STUCK: &str =
     "The browser does not answer Wield. The person restarts the browser.";

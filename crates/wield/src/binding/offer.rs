@@ -26,6 +26,7 @@ enum Offered {
     Declined,
     Paused,
     TooMany,
+    NoAnswer,
 }
 
 /// Gives the `failure` of a run back. If the window can mend it, that opens and the message says so.
@@ -41,7 +42,7 @@ pub async fn after(
     let site = &loaded.recipe.site;
     bound.retain(|one| site.is_served_by(one));
     let offered = match missing(site, instance.as_deref(), &bound) {
-        Some((id, name)) => open(service, id, name, agent).await,
+        Some((id, name)) => Some(open(service, id, name, agent).await.unwrap_or(Offered::NoAnswer)),
         None => None,
     };
     let way = way_of(offered);
@@ -87,6 +88,11 @@ fn way_of(offered: Option<Offered>) -> String {
     let cause = match offered {
         Some(Offered::Opened) => return format!("Wield has opened a window {window}"),
         Some(Offered::Open) => return format!("Wield's window is still open {window}"),
+        Some(Offered::NoAnswer) => {
+            return "No browser answers. Once theirs is open with Wield's extension, the same call \
+                    opens a window that asks them."
+                .to_owned();
+        }
         Some(Offered::Declined) => {
             "They have declined to give its address, so do not try again unless they want it. "
         }
