@@ -8,7 +8,7 @@ import { loaded, stored } from "./stored.js";
 /** @import { FromBridge, ToBridge } from "./messages.js" */
 
 const HOST = "run.wield.bridge";
-const PROTOCOL = 4;
+const PROTOCOL = 5;
 const FIRST_RETRY_MS = 50;
 const LAST_RETRY_MS = 5000;
 // Time enough to finish setting Wield up. After that, only the person's own doing brings a try.

@@ -1,13 +1,15 @@
-//! Tells `embedded.rs` where the folders are that the program carries inside it, and the linker
-//! how large a stack it needs. It also gives the build an id, so that no start has to hash them.
+//! Tells `embedded.rs` where the folders are that the program carries inside it. It also gives the
+//! build an id, so that no start has to hash them.
+
+mod link;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 fn main() {
-    enlarge_windows_stack();
     let package = env::var("CARGO_MANIFEST_DIR").expect("Cargo names the package's folder");
+    link::configure(Path::new(&package));
     let mut inputs = sources(Path::new(&package));
     for name in ["extension", "recipes", "skills"] {
         // The repository has a symlink here, which `cargo package` replaces with a copy. A checkout
@@ -50,14 +52,4 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = found.map(|entry| entry.path()).collect();
     paths.sort();
     paths
-}
-
-/// The limits on nesting count on the 8 MB that Linux and macOS give a main thread. Windows gives 1.
-fn enlarge_windows_stack() {
-    const BYTES: u32 = 8 * 1024 * 1024;
-    if env::var_os("CARGO_CFG_WINDOWS").is_some() {
-        let is_msvc = env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|name| name == "msvc");
-        let flag = if is_msvc { "/STACK:" } else { "-Wl,--stack," };
-        println!("cargo::rustc-link-arg-bins={flag}{BYTES}");
-    }
 }

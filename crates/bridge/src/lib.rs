@@ -22,4 +22,4 @@ pub use messages::{BrowserStatus, Budget, Job, RunOutput, SiteState, SourceState
 pub use state::{RunHandle, RunState, WaitsFor};
 
 /// Both ends of the socket, and both ends of native messaging, must agree on this.
-pub const PROTOCOL: u32 = 4;
+pub const PROTOCOL: u32 = 5;
