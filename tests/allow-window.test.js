@@ -8,7 +8,7 @@ import { afterEach, beforeEach, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { assertError, assertOutput, stop, until } from "./support/basics.js";
 import { sharedChain, startChain } from "./support/chain.js";
-import { Lines, connectToBridge } from "./support/lines.js";
+import { Lines, PROTOCOL, connectToBridge } from "./support/lines.js";
 import { AllowWindow, Page } from "./support/pages.js";
 import { recipe, writeRecipe } from "./support/recipes.js";
 import { WIELD, WIELD_MCP, Wield } from "./support/wield.js";
@@ -296,7 +296,7 @@ test("no script, page, tool argument or socket message can allow", async () => {
   const args = { recipe: "test/save", params: { value: "x" }, allow: true };
   assertError(await chain.agent.call("run", args), "invalid_params", /allow/);
   const socket = await connectToBridge(chain.wield);
-  socket.send({ type: "hello", protocol: 4 }, { type: "allowed", id: 1 });
+  socket.send({ type: "hello", protocol: PROTOCOL }, { type: "allowed", id: 1 });
   await socket.take(({ type }) => type === "goodbye");
 
   assert.deepEqual(site.writes(), []);

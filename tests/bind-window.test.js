@@ -5,7 +5,7 @@ import { after, afterEach, before, test } from "node:test";
 import { basesOf } from "../extension/pages/bind-address.js";
 import { assertError, assertOutput, until } from "./support/basics.js";
 import { BindWindow, TRUST } from "./support/bind.js";
-import { connectToBridge } from "./support/lines.js";
+import { PROTOCOL, connectToBridge } from "./support/lines.js";
 import { join, quietHome } from "./support/member.js";
 import { openPopup } from "./support/pages.js";
 import { recipe } from "./support/recipes.js";
@@ -169,7 +169,7 @@ test("no stray click, key, script, second port or socket message binds", async (
   const socket = await connectToBridge(wield);
   const instance = { site: "loft", name: "default", url: site.url };
   const order = { bind: { instance, allow_http: false, replaces: null } };
-  socket.send({ type: "hello", protocol: 4 });
+  socket.send({ type: "hello", protocol: PROTOCOL });
   socket.send({ type: "lesson", id: 1, agent: "popup", order });
   assert.match((await socket.take(({ id }) => id === 1)).error.message, /Only the person/);
   const taken = { offer_binding: { site: "shed", name: "default" } };

@@ -188,7 +188,8 @@ test("set-up, browser and agent start in every order: a run works, or names what
       for (const part of order) {
         if (up.agent && part === order[2]) {
           const [result, doctor] = await Promise.all([run(), wield.json("doctor")]);
-          const fix = part === "setup" ? /wield setup/ : /opens their browser.*WSL, a container or SSH/;
+          const fix =
+            part === "setup" ? /wield setup/ : /opens their browser.*WSL, a container or SSH/;
           assertError(result, "browser_not_connected", fix);
           assert.equal(doctor.ok, false);
         }

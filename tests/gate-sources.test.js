@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
 import { after, before, beforeEach, test } from "node:test";
 import { until } from "./support/basics.js";
-import { Lines } from "./support/lines.js";
+import { Lines, PROTOCOL } from "./support/lines.js";
 import { join } from "./support/member.js";
 import { Mirror } from "./support/mirror.js";
 import { OwnRegistry, SEQUENCE, newKey, pinOf } from "./support/own-registry.js";
@@ -45,7 +45,7 @@ before(async () => {
     if (reply) replies.emit(`${run}`, reply);
   };
   const [, build] = /"(.*)"/.exec(wield.read("extension/build.js"));
-  extension.send({ type: "hello", protocol: 4, build });
+  extension.send({ type: "hello", protocol: PROTOCOL, build });
   const index = JSON.stringify({ format: 1, sequence: 1, recipes: [pinOf(READ)] });
   extension.send({ type: "index", signed: sign(index, "index", "local") });
 });

@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { after, before, beforeEach, test } from "node:test";
 import { until } from "./support/basics.js";
-import { Lines } from "./support/lines.js";
+import { Lines, PROTOCOL } from "./support/lines.js";
 import { AllowWindow } from "./support/pages.js";
 import { forgeries, recipe, sha256, signer, writeRecipe } from "./support/recipes.js";
 import { browserWithRelay } from "./support/relay.js";
@@ -33,7 +33,7 @@ before(async () => {
   const relayed = await browserWithRelay(wield);
   browser = relayed.browser;
   extension = new Lines(relayed.stream.on("data", (text) => (heard += text)));
-  await extension.take((message) => message.protocol === 4);
+  await extension.take((message) => message.protocol === PROTOCOL);
 });
 beforeEach(() => {
   site.requests = [];

@@ -9,7 +9,7 @@ import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { assertError, assertOutput, owned, stop, until } from "./support/basics.js";
 import { Browser, wrappedBrowser } from "./support/browser.js";
-import { connectToBridge } from "./support/lines.js";
+import { PROTOCOL, connectToBridge } from "./support/lines.js";
 import { openPopup } from "./support/pages.js";
 import { laterVersion, program } from "./support/programs.js";
 import { recipe } from "./support/recipes.js";
@@ -105,7 +105,10 @@ describe("after npx's cache is cleared, in a home with spaces and umlauts", () =
     fs.rmSync(wield.home, { recursive: true });
     await window.click("Save the recipe");
     assertError(await confirmed, "setup_failed", /has been removed/);
-    lines.send({ type: "hello", protocol: 4 }, { type: "lesson", id: 1, order: {}, agent: "" });
+    lines.send(
+      { type: "hello", protocol: PROTOCOL },
+      { type: "lesson", id: 1, order: {}, agent: "" },
+    );
     await until("the bridge to end", () => !isRunning(pid));
     assert.equal(fs.existsSync(wield.home), false);
   });

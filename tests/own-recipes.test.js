@@ -6,7 +6,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { assertError, assertOutput } from "./support/basics.js";
 import { sharedChain } from "./support/chain.js";
-import { connectToBridge } from "./support/lines.js";
+import { PROTOCOL, connectToBridge } from "./support/lines.js";
 import { AllowWindow, Page } from "./support/pages.js";
 import { recipe, signer, writeRecipe } from "./support/recipes.js";
 import { Site } from "./support/site.js";
@@ -133,7 +133,7 @@ test("the socket can open the window, and can neither answer in it nor use its g
   const text = JSON.stringify({ ...draftOf("loft", "boxes"), output });
   const instance = { site: "loft", name: "default", url: site.url };
   const socket = await connectToBridge(wield);
-  socket.send({ type: "hello", protocol: 4 });
+  socket.send({ type: "hello", protocol: PROTOCOL });
   socket.send({ type: "lesson", id: 1, agent: "a", order: { confirm: { text, instance } } });
   const window = await TeachWindow.of(browser);
   const held = site.holdFirst("/echo");

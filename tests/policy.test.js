@@ -6,7 +6,7 @@ import { rmSync } from "node:fs";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import { assertError, until } from "./support/basics.js";
-import { connectToBridge } from "./support/lines.js";
+import { PROTOCOL, connectToBridge } from "./support/lines.js";
 import { join } from "./support/member.js";
 import { AllowWindow, openPopup } from "./support/pages.js";
 import { Person } from "./support/person.js";
@@ -57,7 +57,7 @@ after(() => wield.close());
 
 async function connect() {
   socket = await connectToBridge(wield);
-  socket.send({ type: "hello", protocol: 4 });
+  socket.send({ type: "hello", protocol: PROTOCOL });
 }
 
 async function setPolicy(policy) {

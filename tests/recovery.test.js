@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { assertError, assertOutput, stop, until } from "./support/basics.js";
 import { wrappedBrowser } from "./support/browser.js";
 import { sharedChain, startChain } from "./support/chain.js";
-import { Lines, bridgeSocket, connectToBridge, fakeBridge } from "./support/lines.js";
+import { Lines, PROTOCOL, bridgeSocket, connectToBridge, fakeBridge } from "./support/lines.js";
 import { recipe } from "./support/recipes.js";
 import { Site } from "./support/site.js";
 import { WIELD, WIELD_MCP, Wield, capMemory } from "./support/wield.js";
@@ -156,7 +156,7 @@ test("garbage on the socket or on stdin ends no one else's run", { timeout: 60_0
 
   for (const garbage of GARBAGE) {
     const socket = await connectToBridge(chain.wield);
-    socket.send({ type: "hello", protocol: 4 });
+    socket.send({ type: "hello", protocol: PROTOCOL });
     socket.output.write(garbage);
     await until(
       "the bridge to hang up",
@@ -221,13 +221,20 @@ test("another user is turned away even if the socket's permissions let them in",
 test("another protocol version is named, at each end", async (t) => {
   const socket = await connectToBridge(chain.wield);
   socket.send({ type: "hello", protocol: 99 });
-  assert.match((await socket.take(({ type }) => type === "goodbye")).reason, /protocol 4/);
+  assert.match(
+    (await socket.take(({ type }) => type === "goodbye")).reason,
+    RegExp(`protocol ${PROTOCOL}`),
+  );
 
   const wield = Wield.for(t);
   await wield.bind("gitea", "http://127.0.0.1:9");
   const run = () => wield.json("run", "gitea/search-issues", "query=a");
-  await fakeBridge(wield, 5);
-  assertError(await run(), "browser_not_connected", /a newer Wield \(protocol 5/);
+  await fakeBridge(wield, PROTOCOL + 1);
+  assertError(
+    await run(),
+    "browser_not_connected",
+    RegExp(`a newer Wield \\(protocol ${PROTOCOL + 1}`),
+  );
 
   const bridge = spawn(path.join(wield.home, "bin/bridge"), { env: {} });
   wield.onClose(() => stop(bridge));

@@ -5,6 +5,8 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { until } from "./basics.js";
 
+export const PROTOCOL = 5;
+
 /** JSON lines on a stream. */
 export class Lines {
   received = [];
@@ -44,7 +46,7 @@ export async function connectToBridge(wield) {
  * Stands where the bridge would, and keeps the jobs it was given. It says that every run worked,
  * unless `answer` gives another message for it.
  */
-export async function fakeBridge(wield, protocol = 4, answer) {
+export async function fakeBridge(wield, protocol = PROTOCOL, answer) {
   const jobs = [];
   const server = net.createServer((socket) => {
     wield.onClose(() => socket.destroy());
