@@ -173,11 +173,12 @@ export class Run {
     if (this.#ended.signal.aborted) return;
     clearTimeout(this.#timer);
     this.#ended.abort();
+    // At once, since the lesson's next view may follow in the same batch.
+    if (error === null) this.#parts?.grant?.notePassed();
     finishRecord(this.#record, this.#parts?.courier.hasWriteOut ? "write_unconfirmed" : error);
     this.#admitted.then(
-      ({ site, allowance, grant }) => {
+      ({ site, allowance }) => {
         allowance.release();
-        if (error === null) grant?.notePassed();
         if (error === "site_challenge") allowance.noteBotCheck();
         if (this.#begin.close_tab) releaseTab(site.origin);
       },

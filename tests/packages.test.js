@@ -142,7 +142,7 @@ test("the extension's zip is what the program installs, and names the folder tha
 
   const installed = path.join(wield.home, "extension");
   const { stdout } = await wield.exec("diff", ["-r", installed, folder]);
-  assert.equal(stdout, `Only in ${installed}: trust.json\n`);
+  assert.equal(stdout, `Only in ${installed}: files.json\nOnly in ${installed}: trust.json\n`);
   await wield.bind("gitea", "http://127.0.0.1:1");
   const result = await wield.json("run", "gitea/search-issues", "query=key");
   assertError(result, "recipe_unsigned", /runs `wield setup` and loads the folder that it names/);
