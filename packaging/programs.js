@@ -30,7 +30,7 @@ const THIS_MACHINE = `${process.platform}-${process.arch}`;
  * @returns {Program[]}
  */
 export function findPrograms({ version }, folder) {
-  const built = process.env.RELEASE_DIR ?? path.join(ROOT, "target/release");
+  const built = process.env.BIN_DIR ?? path.join(ROOT, "target/release");
   const wanted = PLATFORMS.filter(({ name }) => folder || name === THIS_MACHINE);
   const programs = wanted.flatMap((platform) => {
     const file = path.join(folder ? path.join(folder, platform.name) : built, platform.file);

@@ -4,8 +4,9 @@ set -euo pipefail
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 PATH=$PATH:/usr/sbin:${CARGO_HOME:-$HOME/.cargo}/bin
-RELEASE_DIR=${CARGO_TARGET_DIR:-$PWD/target}/release
-export RELEASE_DIR
+# Cargo's profile. A script that measures or ships the program sets it to release first.
+export WIELD_PROFILE=${WIELD_PROFILE:-quick}
+export BIN_DIR=${CARGO_TARGET_DIR:-$PWD/target}/$WIELD_PROFILE
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -113,6 +114,6 @@ need_node_modules() {
 
 # shellcheck disable=SC2120 # Only some scripts pass flags on to Cargo.
 build() {
-  [[ -x $RELEASE_DIR/wield ]] || say "Building Wield. The first time takes a few minutes."
-  cargo build --release --locked --workspace --bins "$@"
+  [[ -x $BIN_DIR/wield ]] || say "Building Wield. The first time takes a few minutes."
+  cargo build --profile "$WIELD_PROFILE" --locked --workspace --bins "$@"
 }

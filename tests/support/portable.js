@@ -13,7 +13,7 @@ import { NO_INTERNET } from "./no-internet.js";
 const WINE = process.env.WIELD_TEST_WINE;
 const EXE = WINE || process.platform === "win32" ? ".exe" : "";
 const WIELD = path.join(
-  process.env.RELEASE_DIR ?? path.join(ROOT, "target/release"),
+  process.env.BIN_DIR ?? path.join(ROOT, "target/quick"),
   `wield${EXE}`,
 );
 /** What a browser gives a native host. */

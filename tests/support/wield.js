@@ -10,7 +10,7 @@ import { ROOT, scratch, until } from "./basics.js";
 import { Browser } from "./browser.js";
 import { NO_INTERNET } from "./no-internet.js";
 
-const BIN_DIR = process.env.RELEASE_DIR ?? path.join(ROOT, "target/release");
+const BIN_DIR = process.env.BIN_DIR ?? path.join(ROOT, "target/quick");
 export const WIELD = path.join(BIN_DIR, "wield");
 export const WIELD_MCP = path.join(BIN_DIR, "wield-mcp");
 

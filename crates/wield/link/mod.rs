@@ -30,7 +30,7 @@ fn small_footprint(package: &Path) -> Vec<String> {
     let order = package.join("link").join("order.ld");
     println!("cargo::rerun-if-changed={}", order.display());
     let is_native = variable("HOST") == variable("TARGET");
-    if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("PROFILE") != "release" || !is_native {
+    if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("OPT_LEVEL") == "0" || !is_native {
         return Vec::new();
     }
     let flags = [format!("-T{}", order.display()), "-Wl,-z,pack-relative-relocs".to_owned()];
