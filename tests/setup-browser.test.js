@@ -7,7 +7,7 @@ import { copyFileSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { assertError, assertOutput, until } from "./support/basics.js";
-import { Desktop, MANIFEST } from "./support/desktop.js";
+import { Desktop, MANIFEST, usedBrowser } from "./support/desktop.js";
 import { ownBrowser } from "./support/own-browser.js";
 import { recipe } from "./support/recipes.js";
 import { Site } from "./support/site.js";
@@ -17,7 +17,7 @@ import { WIELD } from "./support/wield.js";
 const CHROMIUM = ".config/chromium/";
 
 test("setup waits for the extension and makes a first run; uninstall keeps only own recipes", async (t) => {
-  const desktop = new Desktop(t, { [CHROMIUM]: "" });
+  const desktop = new Desktop(t, usedBrowser(CHROMIUM));
   const { wield } = desktop;
   const setup = desktop.start(["setup", "--wait", "60"]);
   setup.child.stdin.end("y\n");
@@ -52,6 +52,9 @@ test("setup waits for the extension and makes a first run; uninstall keeps only 
   assert.ok(!existsSync(desktop.path(CHROMIUM + MANIFEST)));
 
   assert.equal((await desktop.json(["setup", "--yes", "--wait", "60"])).first_run.ok, true);
+  desktop.put(".config/vivaldi/Local State", "{}");
+  const further = await desktop.run(["setup", "--yes"]);
+  assert.match(further.stdout, /vivaldi:\/\/extensions[^]*Load unpacked[^]*Wield is ready/);
   assertOutput(await wield.json("run", "test/mine", "value=a"), { value: "a" });
   assert.equal((await desktop.json(["uninstall", "--yes", "--purge"])).status, 0);
   assert.ok(!existsSync(wield.home));
@@ -73,7 +76,7 @@ test("a bundle connects the browsers, and its answers lead a person with no term
   const job = { recipe: wield.addRecipe(recipe("echo", "/echo")), params: { value: "a" } };
 
   assert.match((await find()).setup, /Install one/);
-  desktop.put(CHROMIUM);
+  desktop.put(`${CHROMIUM}Local State`, "{}");
   const answers = [await find(), await call("status", {}), await call("run", job)];
   for (const steps of [answers[0].setup, answers[1].browser.fix, answers[2].error.message]) {
     assert.match(steps, /chrome:\/\/extensions[^]*Developer mode[^]*Load unpacked/);

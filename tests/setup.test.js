@@ -7,7 +7,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { test } from "node:test";
 import { assertError, until } from "./support/basics.js";
-import { Desktop, MANIFEST, actions } from "./support/desktop.js";
+import { Desktop, MANIFEST, actions, usedBrowser } from "./support/desktop.js";
 import { HOSTILE, assertInert } from "./support/terminal.js";
 import { WIELD } from "./support/wield.js";
 
@@ -27,7 +27,7 @@ function isSubsequence(part, whole) {
 
 test("setup adds to files as people save them, and uninstall gives back every byte", async (t) => {
   const files = {
-    [BRAVE]: "",
+    ...usedBrowser(BRAVE),
     "commands/": "",
     [DESKTOP]:
       '\ufeff{\r\n\t"z": 12345678901234567890,\r\n\t"mcpServers": {"a": {"command": "a"}}\r\n}',
@@ -56,6 +56,7 @@ test("setup adds to files as people save them, and uninstall gives back every by
 
   const done = await desktop.setUp();
   assert.deepEqual([done.status, done.applied, actions(done)], [0, true, actions(planned)]);
+  assert.match(done.warnings.join("\n"), /^Claude Desktop may refuse.*\nClaude Code may refuse.*$/);
   const after = desktop.snapshot();
   for (const name of [DESKTOP, ".claude.json", "dotfiles/code.json", "dotfiles/codex.toml"]) {
     assert.ok(isSubsequence(before[name], after[name]) && before[name] !== after[name], name);
@@ -102,7 +103,7 @@ test("setup adds to files as people save them, and uninstall gives back every by
 });
 
 test("only a yes changes anything outside the home", async (t) => {
-  const desktop = new Desktop(t, { [BRAVE]: "", [CURSOR]: "{}", [CODEX]: "" });
+  const desktop = new Desktop(t, { ...usedBrowser(BRAVE), [CURSOR]: "{}", [CODEX]: "" });
   const before = desktop.snapshot(["home"]);
   const silent = desktop.start(["setup"]).ended;
   for (const input of ["", "\n", "no\n", "what?\ny\n", "c\ny\n"]) {
@@ -137,7 +138,7 @@ test("only a yes changes anything outside the home", async (t) => {
 
 test("a file that setup cannot change safely is left alone, and holds up no other", async (t) => {
   const desktop = new Desktop(t, {
-    [BRAVE]: "",
+    ...usedBrowser(BRAVE),
     [DESKTOP]: '{\n"a": 1\n"b": 2}',
     ".claude.json": JSON.stringify({ mcpServers: { wield: { command: "other" } } }),
     [CODE]: Buffer.from('{"a": "\xfc"}', "latin1"),
@@ -155,7 +156,11 @@ test("a file that setup cannot change safely is left alone, and holds up no othe
   ];
   causes.forEach((cause, index) => assert.match(warnings[index], cause));
   assert.ok(ok && fs.existsSync(desktop.path(BRAVE + MANIFEST)));
-  assert.match((await desktop.run(["setup"])).stdout, /by hand:[^]*"mcpServers"/);
+  assert.match(
+    (await desktop.run(["setup"])).stdout,
+    /VS Code by hand:\s+\{\s+"servers"[^]*Codex by hand:\s+\[mcp_servers\.wield\]/,
+  );
+  assertError(await desktop.setUp(["--only", "codex"]), "setup_failed", /left alone.*TOML/);
   assert.equal((await desktop.json(["uninstall", "--yes"])).status, 0);
   assert.deepEqual(desktop.snapshot(), before);
 
@@ -179,7 +184,7 @@ test("an entry keeps what the person added, and uninstall keeps their later chan
     "elsewhere/config.toml": "a = 1\n# Mine\n",
   });
   const env = { CODEX_HOME: desktop.path("elsewhere"), XDG_CONFIG_HOME: desktop.path("xdg") };
-  desktop.put("xdg/vivaldi/");
+  desktop.put("xdg/vivaldi/Local State", "{}");
   const done = await desktop.setUp([], { env });
   assert.deepEqual(actions(done), { vivaldi: "create", cursor: "update", codex: "add" });
   const { command, env: variables } = JSON.parse(desktop.read(CURSOR)).mcpServers.wield;
@@ -208,7 +213,7 @@ test("an entry keeps what the person added, and uninstall keeps their later chan
   const { kept_backups } = await desktop.json(["uninstall", "--yes"]);
   assert.equal(desktop.read("elsewhere/config.toml"), "a = 1\n# Mine\n\n# Later\n[b]\n");
   assert.ok(kept_backups.includes(desktop.path("elsewhere/config.toml.wield-backup")));
-  assert.deepEqual(fs.readdirSync(desktop.path("xdg/vivaldi")), []);
+  assert.deepEqual(fs.readdirSync(desktop.path("xdg/vivaldi")), ["Local State"]);
 });
 
 test("uninstall deletes nothing of the person's, whatever WIELD_HOME names", async (t) => {
@@ -271,14 +276,24 @@ test("setup and doctor name a Snap or Flatpak browser, and none at all", async (
   const sandboxes = checks.filter(({ name, state }) => name === "sandbox" && state === "failed");
   assert.match(sandboxes.map(({ detail }) => detail).join(), named);
 
-  desktop.put(".config/vivaldi/");
+  desktop.put(".config/vivaldi/NativeMessagingHosts/of.another.program.json", "{}");
+  assertError(await desktop.setUp(), "browser_not_connected", named);
+  desktop.put(".config/vivaldi/Local State", "{}");
   const { ok, obstacles } = await desktop.setUp();
   assert.deepEqual([ok, obstacles.length], [true, 3]);
+  const failed = (await desktop.json(["doctor"])).checks.filter(({ state }) => state === "failed");
+  assert.deepEqual(
+    failed.map(({ name }) => name),
+    ["browser"],
+  );
 });
 
 test("setup and doctor name a company's policy", async (t) => {
   const policy = JSON.stringify({ ExtensionInstallBlocklist: ["*"] });
-  const desktop = new Desktop(t, { [BRAVE]: "", "etc/brave/policies/managed/it.json": policy });
+  const desktop = new Desktop(t, {
+    ...usedBrowser(BRAVE),
+    "etc/brave/policies/managed/it.json": policy,
+  });
   // Only these processes see the folder as /etc.
   const script = `${which("mount")} --bind "$HOME/etc" /etc && exec "$@"`;
   const before = [which("unshare"), "--map-root-user", "--mount", "/bin/sh", "-c", script, "sh"];

@@ -8,8 +8,9 @@ import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { assertError, assertOutput, owned, until } from "./support/basics.js";
+import { BindWindow } from "./support/bind.js";
 import { startChain } from "./support/chain.js";
-import { fakeBridge } from "./support/lines.js";
+import { PROTOCOL, fakeBridge } from "./support/lines.js";
 import { AllowWindow, answered } from "./support/pages.js";
 import { REAL_VERSION, laterVersion, program, release } from "./support/programs.js";
 import { recipe, sha256, signer, writeRecipe } from "./support/recipes.js";
@@ -162,6 +163,11 @@ describe("with the browser open", () => {
     const { notice } = (await json(wield, releaseOf(2), "status")).installed;
     assert.match(notice, /as soon as no run is under way/);
     assert.equal(await search(), "/issues/in-v-1");
+    // Nor does a record that goes missing cut them off.
+    const record = wield.read("installed.json");
+    fs.rmSync(path.join(wield.home, "installed.json"));
+    assert.equal(await search(), "/issues/in-v-1");
+    wield.write("installed.json", record);
 
     response.setHeader("content-type", "application/json").end('{"value": "first"}');
     assertOutput(await slow, { value: "first" });
@@ -222,6 +228,20 @@ describe("with the browser open", () => {
     assert.equal(await runningRelease(), 4);
   });
 
+  test("a window to bind an instance puts it off too, and --downgrade goes back", async () => {
+    const unbound = wield.addRecipe(recipe("echo", "/echo", { site: { id: "shed" } }));
+    assertError(await agent.run(unbound), "site_not_added", /opened a window/);
+    const window = await BindWindow.of(browser);
+    await window.enter("#address", site.url);
+    const downgrade = ["setup", "--downgrade", "--no-wait", "--skip", "browsers"];
+    assert.match((await wield.json(...downgrade)).warnings[0], /as soon as no run is under way/);
+    assert.equal(await search(), "/issues/in-v-4");
+    await window.trust();
+    await until("the older catalog", async () => (await search()) === "/issues/search");
+    assert.equal(await runningRelease(), 0);
+    assertOutput(await agent.run(unbound, { value: "x" }), { value: "x" });
+  });
+
   test("an extension that the browser switches off at its reload is named", async () => {
     // Without developer mode, only an extension from the command line runs, and only until then.
     await browser.close();
@@ -248,16 +268,16 @@ describe("with the browser open", () => {
 test("of two builds of one version the later wins, unless the other is set up", async (t) => {
   const wield = Wield.for(t);
   const [early, late] = [2001, 2002].map((year) =>
-    program({ build: `${year}`.repeat(3), written: new Date(`${year}`) }),
+    program({ build: `${year}`.repeat(3), built: `${year}000000` }),
   );
   const buildAfter = async (file, ...args) => {
     await wield.exec(file, args);
     return installed(wield).build.slice(0, 4);
   };
   assert.equal(await buildAfter(early, "status"), "2001");
-  const earlyCopy = path.join(wield.folder, "wield");
-  fs.linkSync(path.join(wield.home, "bin/wield"), earlyCopy);
   assert.equal(await buildAfter(late, "status"), "2002");
+  const earlyCopy = path.join(wield.folder, "wield");
+  fs.copyFileSync(early, earlyCopy);
   assert.equal(await buildAfter(earlyCopy, "status"), "2002");
   assert.match((await json(wield, early, "status")).installed.notice, /later build.*wield setup/);
   assert.equal(await buildAfter(early, "setup", "--yes", "--no-wait"), "2001");
@@ -282,7 +302,7 @@ test("a record of format 1 is read, and so is one of a later format", async (t) 
   const wield = Wield.for(t);
   await wield.json("status");
   const release =
-    '"version": "90.0.0-rc.1", "build": "0123456789ab", "written": "2027-01-02T03:04:05Z"';
+    '"version": "90.0.0-rc.1", "build": "0123456789ab", "built": "2027-01-02T03:04:05Z"';
   const rest =
     '"since": "2027-01-02T03:04:06Z", "stage": "whole", "program_bytes": 7, "extension": "x"';
   for (const text of [
@@ -295,9 +315,34 @@ test("a record of format 1 is read, and so is one of a later format", async (t) 
   }
   wield.write("installed.json", `{${release},}`);
   assertError(await wield.json("status"), "setup_failed", /installed\.json.*Delete the file/);
-  // That is the way back to an older release.
   fs.rmSync(path.join(wield.home, "installed.json"));
   assert.equal((await wield.json("status")).installed.version, REAL_VERSION);
+});
+
+test("an older program leaves a newer extension's folder to the newer one", async (t) => {
+  const wield = Wield.for(t);
+  const setup = ["setup", "--no-wait", "--skip", "browsers"];
+  await wield.exec(releaseOf(1), ["status"]);
+  const newer = JSON.stringify({ ...JSON.parse(wield.read("extension/trust.json")), format: 2 });
+  wield.write("extension/trust.json", newer);
+  const bound = await wield.json("site", "add", "gitea", "https://git.example");
+  assertError(bound, "setup_failed", /newer Wield has written.*trust\.json/);
+  assert.equal(wield.read("extension/trust.json"), newer);
+  fs.rmSync(path.join(wield.home, "extension/build.js"));
+  assertError(await wield.json(...setup), "setup_failed", /incomplete.*bin\/wield setup/);
+  assert.deepEqual((await wield.json(...setup, "--downgrade")).warnings, []);
+  assert.equal(JSON.parse(wield.read("extension/trust.json")).format, 1);
+});
+
+test("a write does not overlook a profile that comes back from an upgrade", async (t) => {
+  const wield = Wield.for(t);
+  await wield.bind("test", "http://127.0.0.1:9");
+  const write = wield.addRecipe(writeRecipe("save", "/save"));
+  let second;
+  const beforeHello = () => (second ??= fakeBridge(wield, PROTOCOL, undefined, { name: "second" }));
+  const jobs = await fakeBridge(wield, PROTOCOL, undefined, { name: "first", beforeHello });
+  assertError(await wield.json("run", write, "value=1"), "write_denied", /Several/);
+  assert.deepEqual(jobs, []);
 });
 
 test("a run waits for a busy bridge of an older protocol to make way", async (t) => {

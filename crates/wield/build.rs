@@ -1,10 +1,11 @@
 //! Tells `embedded.rs` where the folders are that the program carries inside it. It also gives the
-//! build an id, so that no start has to hash them.
+//! build an id, so that no start has to hash them, and a time.
 
 mod link;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
 fn main() {
@@ -28,6 +29,12 @@ fn main() {
         hash(input, &mut hasher);
     }
     println!("cargo::rustc-env=WIELD_BUILD={:012x}", hasher.finish() >> 16);
+    println!("cargo::rustc-env=WIELD_BUILT={:010}", seconds_since_1970());
+}
+
+fn seconds_since_1970() -> u64 {
+    let reproducible = env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
+    reproducible.unwrap_or_else(|| UNIX_EPOCH.elapsed().unwrap_or_default().as_secs())
 }
 
 /// In a checkout, those of every crate, since they change while the version number stays.

@@ -16,6 +16,9 @@ import { WIELD, Wield } from "./wield.js";
 
 export const MANIFEST = "NativeMessagingHosts/run.wield.bridge.json";
 
+/** What a browser that has run leaves in its `folder`. */
+export const usedBrowser = (folder) => ({ [`${folder}Local State`]: "{}" });
+
 export class Desktop {
   /** `files` by their path in the home folder. One that ends in a slash is a folder. */
   constructor(t, files = {}, options = {}) {

@@ -46,9 +46,9 @@ export async function connectToBridge(wield) {
  * Stands where the bridge would, and keeps the jobs it was given. It says that every run worked,
  * unless `answer` gives another message for it.
  */
-export async function fakeBridge(wield, protocol = PROTOCOL, answer) {
+export async function fakeBridge(wield, protocol = PROTOCOL, answer, { name, beforeHello } = {}) {
   const jobs = [];
-  const server = net.createServer((socket) => {
+  const server = net.createServer(async (socket) => {
     wield.onClose(() => socket.destroy());
     const lines = new Lines(socket);
     lines.received.push = async ({ id, job }) => {
@@ -57,10 +57,11 @@ export async function fakeBridge(wield, protocol = PROTOCOL, answer) {
       const ran = { type: "ran", result: { output: "ran", truncated: false } };
       lines.send({ id, ...((await answer?.(job)) ?? ran) });
     };
-    lines.send({ type: "hello", protocol, profile: "fake00" });
+    await beforeHello?.();
+    lines.send({ type: "hello", protocol, profile: name ?? "fake00" });
   });
   mkdirSync(path.join(wield.home, "run"), { recursive: true });
-  await once(server.listen(path.join(wield.home, "run/0.sock")), "listening");
+  await once(server.listen(path.join(wield.home, `run/${name ?? 0}.sock`)), "listening");
   wield.onClose(() => server.close());
   return jobs;
 }

@@ -5,17 +5,17 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { ROOT, owned, scratch, stop, until } from "./basics.js";
 import { NO_INTERNET } from "./no-internet.js";
 
 const WINE = process.env.WIELD_TEST_WINE;
 const EXE = WINE || process.platform === "win32" ? ".exe" : "";
-const WIELD = path.join(
-  process.env.BIN_DIR ?? path.join(ROOT, "target/quick"),
-  `wield${EXE}`,
-);
+const WIELD = path.join(process.env.BIN_DIR ?? path.join(ROOT, "target/quick"), `wield${EXE}`);
+/** Linux gets a HOME of its own, and Wine a prefix. */
+export const HAS_THROWAWAY_ACCOUNT = process.platform === "linux" || !!process.env.GITHUB_ACTIONS;
+const HOST = "run.wield.bridge";
 /** What a browser gives a native host. */
 const HOST_ARGS = [
   "chrome-extension://nodmmgldcelbokodbocpafelcpiahebf/",
@@ -59,6 +59,29 @@ export class PortableWield {
     });
     assert.ok(stdout, stderr);
     return JSON.parse(stdout);
+  }
+
+  /** Looked up as Chrome's documentation says. */
+  async manifestOfChrome() {
+    const settings =
+      process.platform === "darwin"
+        ? "Library/Application Support/Google/Chrome"
+        : ".config/google-chrome";
+    const file = EXE
+      ? await this.#registered()
+      : path.join(this.env.HOME, settings, "NativeMessagingHosts", `${HOST}.json`);
+    return file && existsSync(file) ? readFileSync(file, "utf8") : undefined;
+  }
+
+  /** Through a file in UTF-16, since `reg query` prints in the console's code page. */
+  async #registered() {
+    const key = `HKCU\\Software\\Google\\Chrome\\NativeMessagingHosts\\${HOST}`;
+    const cwd = scratch();
+    const line = commandLine("reg", ["export", key, "key.reg"]);
+    if (await new Promise((resolve) => execFile(...line, { cwd }, resolve))) return undefined;
+    const exported = readFileSync(path.join(cwd, "key.reg"), "utf16le");
+    const file = JSON.parse(/^@=(".*")/m.exec(exported)[1]);
+    return WINE ? file.replace(/^Z:/, "").replaceAll("\\", "/") : file;
   }
 
   async agent() {

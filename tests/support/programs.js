@@ -1,13 +1,15 @@
 // Other releases of Wield, made by changing bytes in a copy of the real program.
 
 import assert from "node:assert/strict";
-import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { scratch } from "./basics.js";
 import { WIELD } from "./wield.js";
 
 const REAL = readFileSync(WIELD);
-const [LABEL, VERSION, BUILD] = /wield (\d\.\d+\.\d+) build (\w{12})/.exec(REAL.toString("latin1"));
+const [LABEL, VERSION, BUILD, BUILT] = /wield (\d\.\d+\.\d+) build (\w{12}) at (\d{10})/.exec(
+  REAL.toString("latin1"),
+);
 
 export const REAL_VERSION = VERSION;
 
@@ -15,9 +17,15 @@ export const REAL_VERSION = VERSION;
 export const laterVersion = (steps) => VERSION.replace(/\d/, (major) => Number(major) + steps);
 
 /** Gives its path. Each of `changes` is a text and another of the same length. */
-export function program({ version = VERSION, build = BUILD, changes = [], written, folder } = {}) {
+export function program({
+  version = VERSION,
+  build = BUILD,
+  built = BUILT,
+  changes = [],
+  folder,
+} = {}) {
   const bytes = Buffer.from(REAL);
-  for (const [from, to] of [[LABEL, `wield ${version} build ${build}`], ...changes]) {
+  for (const [from, to] of [[LABEL, `wield ${version} build ${build} at ${built}`], ...changes]) {
     assert.equal(to.length, from.length);
     let at = bytes.indexOf(from);
     assert.notEqual(at, -1, `the program holds no ${from}`);
@@ -25,7 +33,6 @@ export function program({ version = VERSION, build = BUILD, changes = [], writte
   }
   const file = path.join(folder ?? scratch(), "wield");
   writeFileSync(file, bytes, { mode: 0o755 });
-  if (written) utimesSync(file, written, written);
   return file;
 }
 

@@ -141,9 +141,13 @@ impl Client {
     /// It waits an upgrade out.
     async fn wait_for_bridge(&self, choice: &Choice) -> Result<Arc<Connection>, Failure> {
         let is_busy = || self.home.in_use().is_ok_and(|in_use| in_use.exclude_now().is_none());
+        // A profile that comes back from an upgrade during the look must not be overlooked.
+        let rivals = || matches!(choice, Choice::Only { .. }).then(|| socket::list(&self.home));
         loop {
+            let before = rivals();
             match self.look_for_bridge(choice).await {
                 _ if handover::is_under_way(&self.home) => handover::wait(&self.home).await,
+                Ok(_) if rivals() != before => {}
                 // A bridge of an older protocol leaves as soon as its calls are done.
                 Err(failure) if failure.message.starts_with(OLDER) && is_busy() => {}
                 Err(failure) if failure.message == NOT_CONNECTED => return Err(self.absence()),

@@ -70,6 +70,9 @@ impl Home {
         if called.file_stem()? != NATIVE_HOST {
             return None;
         }
+        if let Some(root) = env::path(env::BROWSER_HOME).filter(|_| cfg!(windows)) {
+            return Some(Self { root });
+        }
         let program = if called.is_absolute() { called } else { std::env::current_exe().ok()? };
         let folder = program.parent().filter(|folder| folder.ends_with("bin"))?;
         Some(Self { root: folder.parent()?.to_owned() })
@@ -88,7 +91,11 @@ impl Home {
 
     /// Whether a program with a bare environment, as AI apps give their servers, finds this home.
     pub fn is_usual(&self) -> bool {
-        env::path("XDG_DATA_HOME").is_none() && Self::usual_root().as_ref() == Some(&self.root)
+        let bare = match cfg!(target_os = "linux") {
+            true => dirs::home_dir().map(|person| person.join(".local/share/wield")),
+            false => Self::usual_root(),
+        };
+        bare.as_ref() == Some(&self.root)
     }
 
     pub fn root(&self) -> &Path {

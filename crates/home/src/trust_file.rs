@@ -6,6 +6,8 @@ use wield_trust::{Keyring, Scope, SigningKey};
 
 use crate::{Home, HomeLock, Source, files};
 
+const FORMAT: u32 = 1;
+
 /// `trust.json` in the extension's folder: all that the extension trusts.
 ///
 /// The extension reads it by itself, so no message on the socket can widen it. It is derived from
@@ -34,7 +36,7 @@ impl Home {
         lock: &HomeLock,
     ) -> Result<TrustFile, Failure> {
         let (instances, sources) = (self.instances()?, self.sources()?);
-        let file = TrustFile { format: 1, keys: TrustFile::keys_of(key), instances, sources };
+        let file = TrustFile { format: FORMAT, keys: TrustFile::keys_of(key), instances, sources };
         self.save_trust_file(&file, lock).map(|()| file)
     }
 
@@ -63,7 +65,21 @@ impl Home {
         Ok((file, wield_trust::sha256(bytes)))
     }
 
+    pub fn has_newer_trust_file(&self) -> bool {
+        let bytes = std::fs::read(self.trust_path()).unwrap_or_default();
+        let file: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        file["format"].as_u64().is_some_and(|format| format > FORMAT.into())
+    }
+
     pub fn save_trust_file(&self, file: &TrustFile, _: &HomeLock) -> Result<(), Failure> {
+        if self.has_newer_trust_file() {
+            let message = format!(
+                "A newer Wield has written {}, so this one leaves it alone. The person upgrades this \
+                 program, or runs `wield setup --downgrade`.",
+                self.trust_path().display()
+            );
+            return Err(Failure::new(ErrorCode::SetupFailed, message));
+        }
         files::write_json(&self.trust_path(), file)
     }
 }

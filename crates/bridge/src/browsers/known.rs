@@ -211,9 +211,8 @@ impl Kind {
     }
 
     pub(super) fn has_settings(&self, computer: &Computer) -> bool {
-        let folder = self.user_data_dir(computer);
-        // On macOS one browser makes another's folder, so only a file that it writes itself tells.
-        if computer.os == Os::Mac { folder.join("Local State").is_file() } else { folder.is_dir() }
+        // Other programs make its folder for their manifests, so only a file of its own tells.
+        self.user_data_dir(computer).join("Local State").is_file()
     }
 
     fn user_data_dir(&self, computer: &Computer) -> PathBuf {

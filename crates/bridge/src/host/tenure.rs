@@ -1,5 +1,6 @@
 //! How long this bridge serves: until a newer Wield is installed and no call is under way.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -41,15 +42,33 @@ pub(super) struct Tenure {
     profile: String,
     ask: Mutex<Box<dyn FnMut() -> Fate + Send>>,
     fate: watch::Sender<Fate>,
-    /// It is shared while `calls` is above 0.
+    /// It is shared while a call is open.
     in_use: InUse,
-    calls: Mutex<usize>,
+    calls: Mutex<Calls>,
     /// Each agent is to get the answers that are ready, and no more.
     pub closing: CancellationToken,
 }
 
 /// While this lives, no upgrade changes the extension or the catalog.
-pub(super) struct Admission(Arc<Tenure>);
+pub(super) struct Admission {
+    tenure: Arc<Tenure>,
+    number: u64,
+}
+
+/// They are numbered as they come.
+#[derive(Default)]
+struct Calls {
+    next: u64,
+    open: BTreeSet<u64>,
+    /// Those below it have outlasted a whole wait, as an open window does.
+    long_below: u64,
+}
+
+impl Calls {
+    fn is_waiting_in_vain(&self) -> bool {
+        self.open.first().is_some_and(|oldest| *oldest < self.long_below)
+    }
+}
 
 impl Tenure {
     pub fn new(
@@ -85,12 +104,16 @@ impl Tenure {
         let mut has_made_way = false;
         loop {
             let admission = self.enter().await;
+            let number = admission.number;
             match self.look() {
                 Fate::Stays => return admission,
-                Fate::Yields if has_made_way => return admission,
+                Fate::Yields if has_made_way || lock(&self.calls).is_waiting_in_vain() => {
+                    return admission;
+                }
                 _ => drop(admission),
             }
             sleep(MAKES_WAY_FOR).await;
+            lock(&self.calls).long_below = number;
             has_made_way = true;
         }
     }
@@ -99,9 +122,11 @@ impl Tenure {
         loop {
             {
                 let mut calls = lock(&self.calls);
-                if *calls > 0 || self.in_use.share() {
-                    *calls += 1;
-                    return Admission(Arc::clone(self));
+                if !calls.open.is_empty() || self.in_use.share() {
+                    let number = calls.next;
+                    calls.next += 1;
+                    calls.open.insert(number);
+                    return Admission { tenure: Arc::clone(self), number };
                 }
             }
             sleep(LOOK_AGAIN_AFTER).await;
@@ -130,10 +155,10 @@ impl Tenure {
 
 impl Drop for Admission {
     fn drop(&mut self) {
-        let mut calls = lock(&self.0.calls);
-        *calls -= 1;
-        if *calls == 0 {
-            self.0.in_use.release();
+        let mut calls = lock(&self.tenure.calls);
+        calls.open.remove(&self.number);
+        if calls.open.is_empty() {
+            self.tenure.in_use.release();
         }
     }
 }

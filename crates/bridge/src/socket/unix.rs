@@ -1,6 +1,6 @@
 use std::fs::{self, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::process::{Pid, test_kill_process};
@@ -36,8 +36,9 @@ pub(crate) fn split(stream: Accepted) -> (OwnedReadHalf, OwnedWriteHalf) {
 pub(crate) async fn connect(entry: &Path) -> io::Result<(Reader, OwnedWriteHalf)> {
     let address = Address::of(entry)?;
     let stream = UnixStream::connect(&address.path).await.inspect_err(|error| {
-        // Left by a bridge that was killed.
-        if error.kind() == io::ErrorKind::ConnectionRefused && !may_be_busy(entry) {
+        // Left by a bridge that was killed. A file of the person's refuses too.
+        let is_socket = || fs::metadata(entry).is_ok_and(|found| found.file_type().is_socket());
+        if error.kind() == io::ErrorKind::ConnectionRefused && is_socket() && !may_be_busy(entry) {
             fs::remove_file(entry).ok();
         }
     });

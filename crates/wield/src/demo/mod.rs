@@ -109,7 +109,8 @@ async fn wait_for_login(
         let messages = std::fs::read_to_string(messages).unwrap_or_default();
         let last = messages.lines().last().map_or(String::new(), |line| format!(" It said: {line}"));
         launch::failure(format!(
-            "The browser did not connect. One from Snap or Flatpak cannot; set {} to another.{last}",
+            "The browser did not connect. One from Snap or Flatpak cannot, nor one whose sandbox the \
+             system forbids; set {} to another.{last}",
             wield_home::env::BROWSER
         ))
     })
@@ -173,7 +174,7 @@ async fn write(agent: &McpClient, narrate: impl Fn(&str)) -> Result<Value, Failu
 }
 
 fn next_steps() -> String {
-    let wield = install::program().ok().filter(|_| !is_on_path()).and_then(|program| {
+    let wield = install::program().ok().filter(|_| !install::is_on_path()).and_then(|program| {
         let here = std::env::current_dir().ok()?;
         let near = program.strip_prefix(here).map(|rest| Path::new(".").join(rest));
         let quoted = install::shell_quote(near.unwrap_or(program).as_os_str().as_encoded_bytes());
@@ -182,14 +183,8 @@ fn next_steps() -> String {
     let wield = wield.as_deref().unwrap_or("wield");
     format!(
         "Next, with your own browser and sites:\n  \
-         {wield} setup                 shows how to connect your browser and AI app\n  \
+         {wield} setup                 connects your browser and AI app\n  \
          {wield} site add gitea URL    tells Wield where your Gitea is\n  \
          {wield} run gitea/search-issues query=tomato\n"
     )
-}
-
-fn is_on_path() -> bool {
-    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-        .find_map(|folder| folder.join("wield").canonicalize().ok());
-    found.is_some() && found == install::program().ok()
 }

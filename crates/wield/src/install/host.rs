@@ -14,7 +14,7 @@ use crate::embedded;
 pub fn for_bridge(home: &Home) -> Installation {
     // Read first, so that an upgrade which overtakes this start counts as a change.
     let before = Record::read(home);
-    let is_set_up = super::ensure(home).is_ok();
+    let is_set_up = super::install(home, super::Aim::Ensure).is_ok();
     let this = Release::of_this_program();
     let own = Record::read(home).filter(|it| this.compare(&it.release) == Ordering::Equal);
     // A bridge that could not finish the upgrade would only make way for itself, again and again.
@@ -27,20 +27,24 @@ pub fn for_bridge(home: &Home) -> Installation {
     let fate = move || match (seen, Stamp::of(&path)) {
         (Some((last, fate)), stamp) if last == stamp => fate,
         (_, stamp) => {
-            let fate = fate_by(start.as_ref(), Record::read(&home).as_ref(), can_finish);
+            let fate = match Record::read(&home) {
+                Some(now) => fate_by(start.as_ref(), &now, can_finish),
+                // A record that is only deleted or damaged ends no run.
+                None if start.is_some() && !home.bridge_launcher().exists() => Fate::Removed,
+                None => Fate::Stays,
+            };
             seen.insert((stamp, fate)).1
         }
     };
     Installation { version: this.version.to_string(), extension_build, fate: Box::new(fate) }
 }
 
-fn fate_by(start: Option<&Record>, now: Option<&Record>, can_finish: bool) -> Fate {
+fn fate_by(start: Option<&Record>, now: &Record, can_finish: bool) -> Fate {
     let state = |record: &Record| (record.since, record.stage);
-    let has_changed = start.map(state) != now.map(state);
-    match now.map(|record| record.stage) {
-        Some(Stage::Waiting) if has_changed || can_finish => Fate::Yields,
-        Some(_) if has_changed => Fate::Outdated,
-        None if has_changed => Fate::Removed,
+    let has_changed = start.map(state) != Some(state(now));
+    match now.stage {
+        Stage::Waiting if has_changed || can_finish => Fate::Yields,
+        _ if has_changed => Fate::Outdated,
         _ => Fate::Stays,
     }
 }

@@ -66,8 +66,6 @@ fn copy(source: &Path, path: &Path) -> io::Result<()> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o700);
     let mut copy = options.write(true).create_new(true).open(path)?;
     io::copy(&mut source, &mut copy)?;
-    // A copy must not pass for a later build.
-    copy.set_modified(source.metadata()?.modified()?)?;
     copy.sync_data()
 }
 

@@ -21,7 +21,7 @@ use wield_trust::SigningKey;
 use crate::{embedded, teach};
 pub use extension::paths as extension_paths;
 pub use host::for_bridge;
-pub use place::{lasting_program, program};
+pub use place::{is_on_path, lasting_program, program};
 use record::{Record, Stage};
 use release::Release;
 pub use shell::{shell_quote, shell_word};
@@ -30,12 +30,32 @@ pub use upgrade::{catch_up, catch_up_beside, describe, version, version_notice};
 /// Writes what is missing or outdated. Cached recipes and extension files that were changed stay
 /// as they are, to be refused and reported. So does all that a newer program has written.
 pub fn ensure(home: &Home) -> Result<SigningKey, Failure> {
-    install(home, false)
+    install(home, if Home::of_native_host().is_some() { Aim::Serve } else { Aim::Ensure })
 }
 
 /// Like [`ensure`], and puts changed files back too. Among builds of one version, this one wins.
 pub fn restore(home: &Home) -> Result<SigningKey, Failure> {
-    install(home, true)
+    install(home, Aim::Restore)
+}
+
+/// Like [`restore`], also over a newer version.
+pub fn downgrade(home: &Home) -> Result<SigningKey, Failure> {
+    install(home, Aim::Downgrade)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    /// A bridge upgrades only as it starts, or one that outlives a downgrade would undo that.
+    Serve,
+    Ensure,
+    Restore,
+    Downgrade,
+}
+
+impl Aim {
+    fn restores(self) -> bool {
+        matches!(self, Self::Restore | Self::Downgrade)
+    }
 }
 
 /// The extension's files that are not as this program wrote them. It cannot judge another's.
@@ -51,7 +71,7 @@ pub fn bookkeeping(home: &Home) -> Vec<PathBuf> {
     paths
 }
 
-fn install(home: &Home, restores: bool) -> Result<SigningKey, Failure> {
+fn install(home: &Home, aim: Aim) -> Result<SigningKey, Failure> {
     if Home::of_native_host().is_some() && !home.bridge_launcher().exists() {
         let message = "Wield has been removed from this computer. The person runs `wield setup`.";
         return Err(Failure::new(ErrorCode::SetupFailed, message));
@@ -66,13 +86,25 @@ fn install(home: &Home, restores: bool) -> Result<SigningKey, Failure> {
     }
     teach::traces::sweep(home);
 
-    let installer = Installer { home, key: &key, lock: &lock, restores };
+    let installer = Installer { home, key: &key, lock: &lock, aim };
     let unfinished = match installer.standing(Record::load(home)?) {
-        Standing::Older if is_trusted => return Ok(key),
-        Standing::Older => None,
+        Standing::Outranked(record)
+            if aim == Aim::Restore && !extension::has_build(home, &record.extension) =>
+        {
+            let message = format!(
+                "The extension's folder is incomplete, and it is a newer Wield's. Run: {} setup",
+                shell_word(&home.program().to_string_lossy())
+            );
+            return Err(Failure::new(ErrorCode::SetupFailed, message));
+        }
+        Standing::Outranked(_) if is_trusted => return Ok(key),
+        Standing::Outranked(_) => None,
         Standing::Installed(record) => installer.mend(record).map(|()| None)?,
         Standing::Due(record) => Some(installer.upgrade(record)),
     };
+    if aim == Aim::Downgrade && home.has_newer_trust_file() {
+        std::fs::remove_file(home.trust_path()).ok();
+    }
     let renewed = home.renew_trust_file(&key, &lock);
     drop(lock);
     if let Some(upgraded) = unfinished {
@@ -87,7 +119,7 @@ fn install(home: &Home, restores: bool) -> Result<SigningKey, Failure> {
 
 /// Of this program, beside what the home holds.
 enum Standing {
-    Older,
+    Outranked(Record),
     Installed(Record),
     Due(Record),
 }
@@ -96,7 +128,7 @@ struct Installer<'a> {
     home: &'a Home,
     key: &'a SigningKey,
     lock: &'a HomeLock,
-    restores: bool,
+    aim: Aim,
 }
 
 impl Installer<'_> {
@@ -108,12 +140,14 @@ impl Installer<'_> {
         match this.compare(&record.release) {
             Ordering::Equal if record.stage == Stage::Whole => return Standing::Installed(record),
             Ordering::Equal => return Standing::Due(record),
+            Ordering::Greater if self.aim == Aim::Serve => return Standing::Outranked(record),
             Ordering::Greater => {}
             // The person's choice has to outrank every build that exists so far.
-            Ordering::Less if self.restores && this.version == record.release.version => {
-                this.written = Timestamp::now().max(record.release.written);
+            Ordering::Less if self.aim.restores() && this.version == record.release.version => {
+                this.built = Timestamp::now().max(record.release.built);
             }
-            Ordering::Less => return Standing::Older,
+            Ordering::Less if self.aim == Aim::Downgrade => {}
+            Ordering::Less => return Standing::Outranked(record),
         }
         Standing::Due(Record::succeeding(Some(record), this))
     }
@@ -135,7 +169,8 @@ impl Installer<'_> {
 
     /// Every start comes here, so as long as nothing is missing it reads none of the embedded files.
     fn mend(&self, mut record: Record) -> Result<(), Failure> {
-        let Self { home, key, lock, restores } = *self;
+        let Self { home, key, lock, aim } = *self;
+        let restores = aim.restores();
         if restores || !kept::is_whole(home, record.program_bytes) {
             record.program_bytes = kept::put(home)?;
             record.save(home, lock)?;

@@ -47,14 +47,32 @@ fn is_from_cargo(program: &Path) -> bool {
     bin.is_some_and(|bin| bin.with_file_name(".crates.toml").is_file())
 }
 
+/// Whether the command `wield` starts this program, directly or through npm's launcher.
+pub fn is_on_path() -> bool {
+    let Ok(program) = program() else { return false };
+    let is_launcher = |command: PathBuf| {
+        // npx puts a folder of its cache there, for one call.
+        !is_npms(&command)
+            && (command.with_extension("cmd").is_file()
+                || command.canonicalize().is_ok_and(|it| is_npms(&it)))
+    };
+    on_path(&program).is_some() || is_npms(&program) && commands().any(is_launcher)
+}
+
 /// As `PATH` spells it, since a package manager's link outlives the version that it points to.
 /// What npm holds goes with its cache, or with the next version of Node.js.
 fn on_path(program: &Path) -> Option<PathBuf> {
-    let real = program.canonicalize().ok()?;
-    if real.iter().any(|part| part == "node_modules") {
-        return None;
-    }
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(main_name()))
-        .find(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == real))
+    let real = program.canonicalize().ok().filter(|real| !is_npms(real))?;
+    commands().find(|path| path.canonicalize().is_ok_and(|it| it == real))
+}
+
+/// Where the command `wield` is looked for.
+fn commands() -> impl Iterator<Item = PathBuf> {
+    let folders: Vec<PathBuf> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    folders.into_iter().filter(|it| it.is_absolute()).map(|folder| folder.join(main_name()))
+}
+
+fn is_npms(path: &Path) -> bool {
+    path.iter().any(|part| part == "node_modules")
 }

@@ -73,10 +73,9 @@ pub fn version_notice(home: &Home) -> Option<String> {
         Ordering::Less => Some(format!(
             "This is Wield {}. The newer {version} has set this home up, and its extension, catalog \
              and native host stay as they are. The person upgrades this program and restarts the \
-             AI app, or uses {}. To go back instead, they delete {} and run `wield setup`.",
+             AI app, or uses {}. To go back instead, they run `wield setup --downgrade`.",
             this.version,
             kept.display(),
-            Record::path(home).display()
         )),
         _ if stage == Stage::Whole => None,
         _ => Some(format!(

@@ -1,4 +1,4 @@
-//! The check of the AI apps that start this home's server.
+//! The check of the AI apps that start this home's server, or that set-up has told to.
 
 use std::path::Path;
 
@@ -7,18 +7,39 @@ use wield_home::Home;
 
 use super::Finding;
 use crate::commands::setup::apps::{APPS, App};
-use crate::commands::setup::server;
+use crate::commands::setup::receipt::Receipt;
+use crate::commands::setup::server::{self, Entry};
 use crate::commands::setup::settings::Settings;
 
 pub fn entries(home: &Home, computer: &Computer) -> Vec<Finding> {
+    let receipt = Receipt::read(home).unwrap_or_default();
     let check = |app: &'static App| {
-        let entry = Settings::read(app, &app.file(computer)).ok()?.entry;
-        let entry = entry.filter(|entry| server::is_of_home(entry, computer, home))?;
-        let (name, program) = (app.name, server::words(&entry).next()?);
-        Some(match Path::new(program).is_absolute() && !Path::new(program).exists() {
-            true => Err(format!("{name} starts {program}, which is gone. Run `wield setup`.")),
-            false => Ok(format!("{name} starts {program}")),
-        })
+        let App { id, name, .. } = app;
+        let written = receipt.apps.iter().rfind(|(of, _)| of == id).map(|(_, file)| file.clone());
+        let file = written.clone().unwrap_or_else(|| app.file(computer));
+        let fault = match Settings::read(app, &file).map(|settings| settings.entry) {
+            Ok(Some(entry)) if server::is_of_home(&entry, computer, home) => {
+                return judge(name, &entry);
+            }
+            Ok(_) => format!(
+                "{name} no longer starts this Wield. Quit it and run `wield setup`, or if that is \
+                 as you want it, `wield uninstall --only {id}`."
+            ),
+            Err(cause) => format!("{name} may not read {}, because {cause}.", file.display()),
+        };
+        written.map(|_| Err(fault))
     };
     APPS.iter().filter_map(check).collect()
+}
+
+fn judge(name: &str, entry: &Entry) -> Option<Finding> {
+    let program = server::words(entry).next()?;
+    let says = |member: &str, truth: bool| entry.get(member).is_some_and(|it| *it == truth);
+    Some(if Path::new(program).is_absolute() && !Path::new(program).exists() {
+        Err(format!("{name} starts {program}, which is gone. Run `wield setup`."))
+    } else if says("enabled", false) || says("disabled", true) {
+        Err(format!("{name} has the server \"wield\" switched off. Switch it on there."))
+    } else {
+        Ok(format!("{name} starts {program}"))
+    })
 }

@@ -8,9 +8,9 @@ use super::{AGENT, Finding, Trial};
 use crate::commands::setup::obstacles::{self, Obstacle};
 use crate::service::Service;
 
-/// Those of every browser that is installed.
-pub fn obstacles(computer: &Computer) -> Vec<Obstacle> {
-    browsers::find_on(computer).iter().flat_map(|one| obstacles::of(one, computer)).collect()
+/// For each browser that is installed.
+pub fn obstacles(computer: &Computer) -> Vec<Vec<Obstacle>> {
+    browsers::find_on(computer).iter().map(|one| obstacles::of(one, computer)).collect()
 }
 
 pub fn manifests(service: &Service, computer: Option<&Computer>, is_connected: bool) -> Finding {

@@ -101,12 +101,13 @@ async fn examine(service: &Service, checks: &mut Checks) {
     checks.add("mcp server", files::mcp_server(service).await);
     checks.add("bridge", files::bridge(service).await);
     checks.add("extension", files::extension(service));
-    for Obstacle { kind, message, .. } in computer.iter().flat_map(browser::obstacles) {
+    let obstacles = computer.as_ref().map(browser::obstacles).unwrap_or_default();
+    let has_other_way = !connected.is_empty() || obstacles.iter().any(Vec::is_empty);
+    for Obstacle { kind, message, .. } in obstacles.into_iter().flatten() {
         let name = if kind == Cause::Sandbox { "sandbox" } else { "policy" };
-        // It is no fault of a chain that works through another browser.
-        match connected.is_empty() {
-            true => drop(checks.add(name, Err(message))),
-            false => checks.skip(name, &message),
+        match has_other_way {
+            true => checks.skip(name, &message),
+            false => drop(checks.add(name, Err(message))),
         }
     }
     checks

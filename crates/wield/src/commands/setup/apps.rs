@@ -16,6 +16,10 @@ pub struct App {
     pub list: &'static str,
     /// Whether an entry says `"type": "stdio"`.
     pub names_transport: bool,
+    /// UTF-8 with no byte order mark, comment or trailing comma.
+    pub takes_only_plain_json: bool,
+    /// It makes the folder `FILE.lock` while it saves.
+    pub locks_its_file: bool,
     command: &'static str,
     mac_application: &'static str,
     locate: fn(&Computer) -> Place,
@@ -34,6 +38,8 @@ pub static APPS: [App; 5] = [
         syntax: Syntax::Json,
         list: "mcpServers",
         names_transport: false,
+        takes_only_plain_json: true,
+        locks_its_file: false,
         command: "claude-desktop",
         mac_application: "Claude",
         locate: claude_desktop,
@@ -44,6 +50,8 @@ pub static APPS: [App; 5] = [
         syntax: Syntax::Json,
         list: "mcpServers",
         names_transport: true,
+        takes_only_plain_json: true,
+        locks_its_file: true,
         command: "claude",
         mac_application: "Claude Code",
         locate: |computer| match computer.folder("CLAUDE_CONFIG_DIR") {
@@ -60,6 +68,8 @@ pub static APPS: [App; 5] = [
         syntax: Syntax::Json,
         list: "mcpServers",
         names_transport: false,
+        takes_only_plain_json: false,
+        locks_its_file: false,
         command: "cursor",
         mac_application: "Cursor",
         locate: |computer| Place::new(computer.person.join(".cursor"), "mcp.json"),
@@ -70,6 +80,8 @@ pub static APPS: [App; 5] = [
         syntax: Syntax::Json,
         list: "servers",
         names_transport: true,
+        takes_only_plain_json: false,
+        locks_its_file: false,
         command: "code",
         mac_application: "Visual Studio Code",
         locate: |computer| Place::new(computer.settings().join("Code"), "User/mcp.json"),
@@ -80,6 +92,8 @@ pub static APPS: [App; 5] = [
         syntax: Syntax::Toml,
         list: "mcp_servers",
         names_transport: false,
+        takes_only_plain_json: false,
+        locks_its_file: false,
         command: "codex",
         mac_application: "Codex",
         locate: |computer| {

@@ -56,8 +56,12 @@ impl Connecting<'_> {
         let service = Service::open()?;
         ending.json["connected"] = false.into();
         let mut browser = first_run::wait(&service, Duration::ZERO, self.voice).await;
+        let is_new = |change: &Change| change.is_browser() && change.is_due();
         if browser.is_err() {
             self.voice.tell(&self.steps()?);
+        } else if let (true, Ok(steps)) = (self.plan.changes.iter().any(is_new), self.steps()) {
+            // The one that is connected may be that of `wield browser`.
+            self.voice.narrate(&format!("{steps}  Skip that if it has the extension already."));
         }
         if browser.is_err() && seconds > 0 {
             self.voice

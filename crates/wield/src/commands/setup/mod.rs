@@ -24,7 +24,7 @@ use wield_system::process;
 use crate::install;
 use crate::render::terminal;
 use crate::report::{Report, say, tell};
-use changes::{Action, Change};
+use changes::{Action, Change, Place};
 use connecting::{Connecting, Patience};
 use plan::Plan;
 use question::Answer;
@@ -51,8 +51,11 @@ pub struct SetupArgs {
     /// Do not wait for the extension, and make no first run
     #[arg(long, conflicts_with = "wait")]
     no_wait: bool,
+    /// Put this version in the place of a newer one that has set the home up
+    #[arg(long, conflicts_with = "dry_run")]
+    downgrade: bool,
     /// For an MCPB bundle: connect the browsers without asking, and then serve MCP
-    #[arg(long, conflicts_with_all = ["dry_run", "only", "skip", "wait"])]
+    #[arg(long, conflicts_with_all = ["downgrade", "dry_run", "only", "skip", "wait"])]
     pub bundle: bool,
 }
 
@@ -90,7 +93,7 @@ pub async fn setup(args: SetupArgs, as_json: bool) -> Result<Report, Failure> {
     }
     let (home, computer, voice) = (Home::locate()?, this_computer()?, Voice { as_json });
     if !args.dry_run {
-        install::restore(&home)?;
+        if args.downgrade { install::downgrade(&home) } else { install::restore(&home) }?;
         voice.narrate(&terminal::line(&format!(
             "Wield's own files are in {}",
             home.root().display()
@@ -127,6 +130,9 @@ pub async fn setup(args: SetupArgs, as_json: bool) -> Result<Report, Failure> {
         let connecting = Connecting { plan: &plan, computer: &computer, home: &home, voice };
         ending.failure = connecting.see_through(patience, &mut ending).await.err();
     }
+    let named = plan.changes.iter().filter(|change| args.selection.insists_on(change.id));
+    let unmet = named.filter_map(Change::complaint).next();
+    ending.failure = ending.failure.or(unmet.map(|it| Failure::new(ErrorCode::SetupFailed, it)));
     Ok(ending.report(&plan, &home))
 }
 
@@ -174,8 +180,10 @@ async fn consent(changes: &mut [Change]) -> Result<(), &'static str> {
 }
 
 fn narrate_changes(plan: &Plan, voice: Voice) {
+    let is_left_alone = |change: &Change| change.action == Action::LeftAlone;
     let made = || plan.changes.iter().filter(|change| change.is_due());
     let mut lines = vec![match changes::names(made()).as_str() {
+        "" if plan.changes.iter().any(is_left_alone) => "Nothing was changed.".to_owned(),
         "" => "There was nothing to change.".to_owned(),
         names => format!("Set up: {names}."),
     }];
@@ -186,8 +194,17 @@ fn narrate_changes(plan: &Plan, voice: Voice) {
         names => lines.push(format!("Restart {names} to see Wield there.")),
     }
     lines.iter().for_each(|line| voice.narrate(&terminal::line(line)));
-    let apps: Vec<&Change> = plan.changes.iter().filter(|change| !change.is_browser()).collect();
-    if apps.is_empty() || apps.iter().any(|change| change.action == Action::LeftAlone) {
+    for change in plan.changes.iter().filter(|change| is_left_alone(change)) {
+        if let Place::App(app, _) = change.place {
+            let sample = terminal::escape(&settings::sample(app, &plan.server));
+            voice.narrate(&format!(
+                "\nTo add Wield to {} by hand:\n{}",
+                app.name,
+                sample.trim_end()
+            ));
+        }
+    }
+    if plan.changes.iter().all(Change::is_browser) {
         let settings = terminal::json(&json!({"mcpServers": {"wield": plan.server}}));
         voice.narrate(&format!("\nTo add Wield to an AI app by hand:\n{settings}"));
     }
@@ -205,7 +222,8 @@ struct Ending {
 impl Ending {
     fn report(self, plan: &Plan, home: &Home) -> Report {
         let complaints = plan.changes.iter().filter_map(Change::complaint);
-        let warnings: Vec<String> = complaints.chain(install::version_notice(home)).collect();
+        let warnings: Vec<String> =
+            complaints.chain(plan.cautions()).chain(install::version_notice(home)).collect();
         let text = self.next.as_ref().map(|next| format!("{next}\n")).unwrap_or_default();
         let mut report = match self.failure {
             Some(failure) => Report::from(failure),

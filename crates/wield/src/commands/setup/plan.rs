@@ -12,7 +12,7 @@ use super::obstacles::{self, Cause, Obstacle};
 use super::receipt::{Receipt, note};
 use super::selection::Selection;
 use super::server::{self, Entry};
-use super::settings::Settings;
+use super::settings::{Settings, between_saves};
 
 pub struct Plan {
     pub changes: Vec<Change>,
@@ -55,8 +55,10 @@ impl Plan {
                     signpost.write(computer, home).map(|()| None).map_err(|it| it.message)
                 }
                 // Read again, since the app may have saved it while the question was open.
-                Place::App(app, file) => read(app, file)
-                    .and_then(|it| it.set(&server::merged(app, it.entry.as_ref(), &self.server))),
+                Place::App(app, file) => between_saves(app, file, || {
+                    let settings = read(app, file)?;
+                    settings.set(&server::merged(app, settings.entry.as_ref(), &self.server))
+                }),
             };
             match done {
                 Ok(backup) => change.backup = backup,
@@ -64,6 +66,18 @@ impl Plan {
             }
         }
         Ok(())
+    }
+
+    /// A sentence for each file that Wield can change, but its app may not read.
+    pub fn cautions(&self) -> impl Iterator<Item = String> {
+        self.changes.iter().filter_map(|change| {
+            let Place::App(app, file) = &change.place else { return None };
+            let oddity = Settings::read(app, file).ok()?.oddity()?;
+            let (name, file) = (app.name, file.display());
+            Some(format!(
+                "{name} may refuse {file}, since {oddity}. Save it as plain JSON in UTF-8."
+            ))
+        })
     }
 
     /// Those in which the extension can be loaded and will find the bridge.

@@ -47,6 +47,9 @@ pub fn merged(app: &App, present: Option<&Entry>, ours: &Entry) -> Entry {
         && ours.get("env").is_none_or(|ours| ours[env::HOME].is_null())
     {
         variables.shift_remove(env::HOME);
+        if variables.is_empty() {
+            entry.shift_remove("env");
+        }
     }
     for (name, value) in ours {
         match (entry.get_mut(name), value) {
@@ -63,13 +66,29 @@ pub fn words(entry: &Entry) -> impl Iterator<Item = &str> {
     entry.get("command").into_iter().chain(arguments).filter_map(Value::as_str)
 }
 
-/// Also as people write it by hand, such as `npx -y wield-mcp@latest`.
+/// Also as people write it by hand, such as `npx -y wield-mcp@latest`. One that goes through any
+/// other program, such as `ssh` or `env`, is not this computer's to judge.
 pub fn starts_wield(entry: &Entry) -> bool {
-    let running = install::program().unwrap_or_default();
-    words(entry).any(|word| {
-        let name = word.rsplit(['/', '\\']).next().and_then(|it| it.split(['.', '@']).next());
-        matches!(name, Some("wield" | "wield-mcp")) || running == Path::new(word)
+    const RUNNERS: &[&str] = &["bunx", "cmd", "dlx", "exec", "npm", "npx", "pnpm", "pnpx", "yarn"];
+    let is_flag = |word: &str| word.starts_with('-') || word.eq_ignore_ascii_case("/c");
+    let started = words(entry).find(|word| !is_flag(word) && !RUNNERS.contains(&name_of(word)));
+    started.is_some_and(|word| {
+        matches!(name_of(word), "wield" | "wield-mcp")
+            || install::program().is_ok_and(|running| running == Path::new(word))
     })
+}
+
+/// Of a program or a package, without its folder, version and Windows' ending.
+fn name_of(word: &str) -> &str {
+    let name = word.rsplit(['/', '\\']).next().and_then(|it| it.split('@').next()).unwrap_or(word);
+    [".exe", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+}
+
+/// Whether it holds nothing but what set-up writes.
+pub fn is_plain(entry: &Entry) -> bool {
+    let variables = entry.get("env").and_then(Value::as_object).into_iter().flatten();
+    entry.keys().all(|name| matches!(name.as_str(), "type" | "command" | "args" | "env"))
+        && variables.into_iter().all(|(name, _)| name == env::HOME || name == env::RECIPES_DIR)
 }
 
 pub fn is_of_home(entry: &Entry, computer: &Computer, home: &Home) -> bool {

@@ -38,6 +38,8 @@ const FOLDERS: &[&str] = &[
 
 const PROFILE: &str = "the profile of `wield browser`, with its logins";
 const OPEN_PROFILE: &str = "the profile of `wield browser`, until you close it and uninstall again";
+const DOUBTFUL_PROFILE: &str =
+    "the folder `browser`, with its logins, since Wield cannot tell that it made it";
 
 #[derive(Default)]
 pub struct Belongings {
@@ -46,7 +48,8 @@ pub struct Belongings {
 }
 
 impl Belongings {
-    pub fn of(home: &Home, purges: bool) -> Self {
+    /// `is_unfinished` if something outside the home stays for another attempt.
+    pub fn of(home: &Home, purges: bool, is_unfinished: bool) -> Self {
         let at = |path: &str| home.root().join(path);
         let stored = |paths: &[&str]| only(paths.iter().map(|path| at(path)), is_stored);
         let has_key =
@@ -72,13 +75,13 @@ impl Belongings {
                 "the sources and their API keys",
                 [stored(&["sources.json", "holders.json"]), api_keys].concat(),
             ),
-            (
-                "the pins, and other small settings",
-                [stored(&["pins.json", "requests.json"]), only([Receipt::path(home)], is_stored)]
-                    .concat(),
-            ),
+            ("the pins, and other small settings", stored(&["pins.json", "requests.json"])),
         ];
         let (mut kept, profile) = (Vec::new(), own_profile(home));
+        let has_manifest = |it: &Path| browsers::manifest_path(it).is_file();
+        let doubtful = only([home.browser_profile()], |it| profile.is_empty() && has_manifest(it));
+        let is_receipt =
+            |path: &Path| is_stored(path) || path.is_file() && Receipt::read(home).is_ok();
         let is_open = profile.iter().any(|profile| is_in_use(profile));
         // The key verifies the recipes again, and the sites are where they run.
         let keeps_recipes = !purges && !own::latest(home).is_empty();
@@ -86,7 +89,17 @@ impl Belongings {
             (keeps_recipes, "your own recipes", recipes),
             (keeps_recipes, "the bound sites", stored(&["sites.json"])),
             // It is also how the next attempt knows the home.
-            (keeps_recipes || is_open, "this install's key", stored(&["keys/local.json"])),
+            (
+                keeps_recipes || is_open || is_unfinished,
+                "this install's key",
+                stored(&["keys/local.json"]),
+            ),
+            (
+                is_unfinished,
+                "the list of what set-up changed",
+                only([Receipt::path(home)], is_receipt),
+            ),
+            (true, DOUBTFUL_PROFILE, doubtful),
             (is_open, if is_open { OPEN_PROFILE } else { PROFILE }, profile),
         ] {
             if is_kept { &mut kept } else { &mut doomed }.push((what, paths));
@@ -198,9 +211,17 @@ fn own_profile(home: &Home) -> Vec<PathBuf> {
     only([home.browser_profile()], is_ours)
 }
 
-/// A browser holds one of these while it runs.
+/// A browser that was killed leaves the socket behind, and no longer answers on it.
+#[cfg(unix)]
 fn is_in_use(profile: &Path) -> bool {
-    ["SingletonSocket", "lockfile"].iter().any(|name| profile.join(name).exists())
+    let socket = profile.join("SingletonSocket").canonicalize();
+    socket.and_then(std::os::unix::net::UnixStream::connect).is_ok()
+}
+
+/// Windows deletes it when the browser ends, in whatever way.
+#[cfg(not(unix))]
+fn is_in_use(profile: &Path) -> bool {
+    profile.join("lockfile").exists()
 }
 
 /// Each signature of Wield's, and the file that it is for.

@@ -38,15 +38,23 @@ pub struct UninstallArgs {
 
 pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Failure> {
     let (home, computer, voice) = (Home::locate()?, this_computer()?, Voice { as_json });
-    // Without one, the usual places are still looked at.
-    let receipt = Receipt::read(&home).unwrap_or_default();
+    let (receipt, warning) = match Receipt::read(&home) {
+        Ok(receipt) => (receipt, None),
+        Err(_) => {
+            let path = Receipt::path(&home);
+            let warning =
+                format!("{} is damaged, so only the usual places were searched.", path.display());
+            (Receipt::default(), Some(warning))
+        }
+    };
     let mut changes = outside::find(&computer, &home, &receipt, &args.selection);
     // The browsers and apps that stay connected need the home.
-    let inside = || match args.selection.is_everything() {
-        true => Belongings::of(&home, args.purge),
-        false => Belongings::default(),
+    let inside = |changes: &[Change]| {
+        let is_unfinished = changes.iter().any(|change| change.complaint().is_some());
+        let whole = || Belongings::of(&home, args.purge, is_unfinished);
+        args.selection.is_everything().then(whole).unwrap_or_default()
     };
-    let (planned, backups) = (inside(), || outside::backups(&receipt));
+    let (planned, backups) = (inside(&changes), || outside::backups(&computer, &home, &receipt));
     let doomed_backups = if args.purge { backups() } else { Vec::new() };
     let has_work = changes.iter().any(Change::is_due)
         || !planned.doomed.is_empty()
@@ -68,15 +76,21 @@ pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Fai
     let (mut faults, mut kept_backups) = (Vec::new(), Vec::new());
     if has_work && !args.dry_run {
         outside::take_back(&mut changes, &computer, &home);
-        faults.extend(doomed_backups.iter().filter_map(|backup| belongings::delete(backup).err()));
+        if args.purge {
+            faults.extend(backups().iter().filter_map(|backup| belongings::delete(backup).err()));
+        }
         outside::remove_empty_folders(&receipt);
         kept_backups = backups();
         if !planned.doomed.is_empty() {
-            faults.extend(clear_home(&home, inside).await?);
+            faults.extend(clear_home(&home, || inside(&changes)).await?);
         }
+    }
+    if !args.dry_run && !args.selection.is_everything() && receipt != Receipt::default() {
+        outside::forget(&home, &args.selection, &changes)?;
     }
     faults.extend(changes.iter().filter_map(Change::complaint));
     let text = match (has_work, args.dry_run) {
+        _ if !faults.is_empty() => String::new(),
         (false, _) => "There is nothing of this Wield to take back.\n".to_owned(),
         (true, true) => "This was a dry run, so nothing was changed.\n".to_owned(),
         (true, false) => {
@@ -93,7 +107,10 @@ pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Fai
         }
     };
     let changes = changes::json(&changes);
+    let warnings = Vec::from_iter(warning);
     Ok(report
+        .with_member("warnings", warnings.clone().into())
+        .with_warnings(warnings)
         .with_member("applied", (!args.dry_run).into())
         .with_member("browsers", changes["browsers"].clone())
         .with_member("apps", changes["apps"].clone())
@@ -136,8 +153,9 @@ fn farewell(args: &UninstallArgs, changes: &[Change]) -> String {
             .then(|| "Click \"Remove\" under Wield on your browser's extensions page.".to_owned()),
         (!apps.is_empty()).then(|| format!("Restart {apps}.")),
         is_whole.then(|| {
-            "Remove the program as you installed it: `cargo uninstall wield`, or the bundle in your \
-             AI app. Whenever it runs, it sets its home up again."
+            "Remove the program as you installed it: `cargo uninstall wield`, `npm uninstall --global \
+             wield-mcp`, its folder, or the bundle in your AI app. Whenever it runs, it sets its home \
+             up again."
                 .to_owned()
         }),
     ];

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use wield_bridge::browsers::{Computer, KNOWN, Leads};
 use wield_home::Home;
+use wield_recipe::Failure;
 
 use crate::commands::setup::apps::{APPS, App};
 use crate::commands::setup::changes::{Action, Change, Place};
 use crate::commands::setup::receipt::{Receipt, note};
 use crate::commands::setup::selection::Selection;
 use crate::commands::setup::server;
-use crate::commands::setup::settings::{Settings, backups_of};
+use crate::commands::setup::settings::{Settings, backups_of, between_saves};
 
 /// In the usual places, installed or not, and in those of the receipt.
 pub fn find(
@@ -67,19 +68,36 @@ pub fn take_back(changes: &mut [Change], computer: &Computer, home: &Home) {
                 signpost.remove(computer).map_err(|failure| failure.message)
             }
             // Read again, since the app may have saved it while the question was open.
-            Place::App(app, file) => {
-                with_our_entry(app, file, computer, home).and_then(|settings| {
-                    let is_ours = |entry: &_| server::is_of_home(entry, computer, home);
-                    settings.map_or(Ok(()), |settings| settings.take_out(is_ours))
-                })
-            }
+            Place::App(app, file) => between_saves(app, file, || {
+                let is_ours = |entry: &_| server::is_of_home(entry, computer, home);
+                let settings = with_our_entry(app, file, computer, home)?;
+                settings.map_or(Ok(()), |settings| settings.take_out(is_ours))
+            }),
         };
         done.unwrap_or_else(|cause| change.leave_alone(cause));
     }
 }
 
-pub fn backups(receipt: &Receipt) -> Vec<PathBuf> {
-    receipt.apps.iter().flat_map(|(_, file)| backups_of(file)).collect()
+/// Also those that an earlier uninstall kept, unless the app now starts another home.
+pub fn backups(computer: &Computer, home: &Home, receipt: &Receipt) -> Vec<PathBuf> {
+    let mut files: Vec<PathBuf> = receipt.apps.iter().map(|(_, file)| file.clone()).collect();
+    for app in &APPS {
+        let entry = Settings::read(app, &app.file(computer)).ok().and_then(|it| it.entry);
+        if entry.is_none_or(|entry| server::is_of_home(&entry, computer, home)) {
+            note(&mut files, app.file(computer));
+        }
+    }
+    files.iter().flat_map(|file| backups_of(file)).collect()
+}
+
+/// So that they no longer hold a key that browsers share, and `doctor` does not miss them.
+pub fn forget(home: &Home, selection: &Selection, changes: &[Change]) -> Result<(), Failure> {
+    let is_stuck = |id: &str| changes.iter().any(|it| it.id == id && it.complaint().is_some());
+    let stays = |id: &str| !selection.has(id) || is_stuck(id);
+    Receipt::change(home, |receipt| {
+        receipt.browsers.retain(|(id, _)| stays(id));
+        receipt.apps.retain(|(id, _)| stays(id));
+    })
 }
 
 pub fn remove_empty_folders(receipt: &Receipt) {

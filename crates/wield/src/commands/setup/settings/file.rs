@@ -10,6 +10,8 @@ use wield_recipe::text;
 /// Claude Code keeps its history in the same file, and the syntax tree takes many times its size.
 const MOST_BYTES: u64 = 16 * 1024 * 1024;
 
+pub const SAVED_MEANWHILE: &str = "its app keeps saving it; quit that first";
+
 pub struct Saved {
     pub text: String,
     pub encoding: Encoding,
@@ -55,9 +57,14 @@ impl Saved {
         }
     }
 
-    pub fn write(&self, path: &Path) -> Result<(), String> {
+    /// Only over what was read as `old`.
+    pub fn write(&self, path: &Path, old: Option<&Self>) -> Result<(), String> {
         check_writable(path)?;
-        replace(path, &self.bytes()).map_err(|error| format!("it cannot be written ({error})"))
+        match replace(path, &self.bytes(), old.map(Self::bytes)) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(SAVED_MEANWHILE.to_owned()),
+            Err(error) => Err(format!("it cannot be written ({error})")),
+        }
     }
 }
 
@@ -74,7 +81,8 @@ pub fn delete(path: &Path) -> Result<(), String> {
 }
 
 /// In one step, so that a running app never reads half of it, unless a new file could not stand in.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// False if the file no longer holds `expected`.
+fn replace(path: &Path, bytes: &[u8], expected: Option<Vec<u8>>) -> io::Result<bool> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
@@ -82,14 +90,18 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // First in any case, since a full disk must show before the old file is touched.
     new.write_all(bytes)?;
     new.as_file().sync_data()?;
+    if fs::read(&path).ok() != expected {
+        return Ok(false);
+    }
     if let Ok(old) = fs::metadata(&path) {
         if !can_stand_in(&new.as_file().metadata()?, &old) {
             drop(new);
-            return OpenOptions::new().write(true).truncate(true).open(&path)?.write_all(bytes);
+            OpenOptions::new().write(true).truncate(true).open(&path)?.write_all(bytes)?;
+            return Ok(true);
         }
         new.as_file().set_permissions(old.permissions())?;
     }
-    new.persist(&path).map(drop).map_err(|error| error.error)
+    new.persist(&path).map(|_| true).map_err(|error| error.error)
 }
 
 #[cfg(unix)]

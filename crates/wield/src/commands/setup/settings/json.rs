@@ -27,6 +27,13 @@ pub fn parse(text: &str) -> Result<Value, String> {
     }
 }
 
+/// Whether it needs comments or trailing commas to parse.
+pub fn is_lax(text: &str) -> bool {
+    let plain =
+        ParseOptions { allow_comments: false, allow_trailing_commas: false, ..COMMENTS_AND_COMMAS };
+    CstRootNode::parse(text, &plain).is_err()
+}
+
 pub fn edit(text: &str, list: &str, entry: Option<&Entry>) -> Option<String> {
     let root = CstRootNode::parse(text, &COMMENTS_AND_COMMAS).ok()?;
     let servers = root.object_value_or_create()?.object_value_or_set(list);

@@ -7,15 +7,17 @@ mod json;
 #[cfg(test)]
 mod tests;
 mod toml;
+mod turn;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::apps::App;
-use super::server::Entry;
+use super::server::{self, Entry};
 pub use backups::of as backups_of;
 use file::Saved;
+pub use turn::between_saves;
 
 /// Of the entry.
 const NAME: &str = "wield";
@@ -52,6 +54,15 @@ impl Settings {
         edited(self.app, self.text(), entry).map(drop)
     }
 
+    /// What Wield reads and keeps, but the app is known to refuse.
+    pub fn oddity(&self) -> Option<&'static str> {
+        let saved = self.saved.as_ref().filter(|_| self.app.takes_only_plain_json)?;
+        if saved.bytes() != saved.text.as_bytes() {
+            return Some("it is UTF-16, or starts with a byte order mark");
+        }
+        json::is_lax(&saved.text).then_some("it has comments or trailing commas")
+    }
+
     /// Gives the backup.
     pub fn set(&self, entry: &Entry) -> Result<Option<PathBuf>, String> {
         let text = edited(self.app, self.text(), Some(entry))?;
@@ -61,7 +72,8 @@ impl Settings {
     }
 
     /// A file that has not changed since set-up becomes what it was before, or goes if set-up made
-    /// it. Backups go if they hold nothing else. `is_ours` tells this home's entries from others'.
+    /// it. Backups go if they hold nothing else, and one is made if the entry holds something of the
+    /// person's. `is_ours` tells this home's entries from others'.
     pub fn take_out(&self, is_ours: impl Fn(&Entry) -> bool) -> Result<(), String> {
         let read = |path: PathBuf| Some((Saved::read(&path).ok()??.text, path));
         let backups: Vec<_> = backups::of(&self.path).into_iter().filter_map(read).collect();
@@ -82,11 +94,22 @@ impl Settings {
             }
         };
         let left = without(self.text())?;
+        let holds_more = |text: &str| {
+            let rest = left.as_deref().unwrap_or_default();
+            our_entry(text).is_some_and(|entry| {
+                let own_marks = comment_marks(&json!(entry).to_string());
+                !server::is_plain(&entry) || comment_marks(text) > comment_marks(rest) + own_marks
+            })
+        };
+        if let Some(saved) = self.saved.as_ref().filter(|saved| holds_more(&saved.text)) {
+            backups::make(&self.path, saved)?;
+        }
         match left.clone() {
             Some(text) => self.write(text)?,
             None => file::delete(&self.path)?,
         }
-        for (_, backup) in backups.iter().filter(|(text, _)| without(text).as_ref() == Ok(&left)) {
+        let is_spare = |text: &str| without(text).as_ref() == Ok(&left) && !holds_more(text);
+        for (_, backup) in backups.iter().filter(|(text, _)| is_spare(text)) {
             file::delete(backup).ok();
         }
         Ok(())
@@ -98,8 +121,17 @@ impl Settings {
 
     fn write(&self, text: String) -> Result<(), String> {
         let encoding = self.saved.as_ref().map(|saved| saved.encoding).unwrap_or_default();
-        Saved { text, encoding }.write(&self.path)
+        Saved { text, encoding }.write(&self.path, self.saved.as_ref())
     }
+}
+
+/// A file with nothing but `entry`, for the person to copy from.
+pub fn sample(app: &App, entry: &Entry) -> String {
+    edited(app, "", Some(&server::merged(app, None, entry))).unwrap_or_default()
+}
+
+fn comment_marks(text: &str) -> usize {
+    ["//", "/*", "#"].iter().map(|mark| text.matches(mark).count()).sum()
 }
 
 fn parse(app: &App, text: &str) -> Result<Value, String> {
@@ -136,6 +168,6 @@ fn edited(app: &App, text: &str, entry: Option<&Entry>) -> Result<String, String
         Syntax::Json => json::edit(text, app.list, entry),
         Syntax::Toml => toml::edit(text, app.list, entry),
     };
-    let unsure = "Wield cannot change it safely; a key may be there twice";
+    let unsure = "Wield cannot add to it without changing more, as when a key is there twice";
     result.filter(|text| split(text) == Ok(expected)).ok_or_else(|| unsure.to_owned())
 }

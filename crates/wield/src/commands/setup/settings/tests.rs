@@ -100,3 +100,23 @@ fn deep_nesting_is_refused() {
     assert!(parse(CURSOR, &"[".repeat(100_000)).is_err());
     assert!(parse(CODEX, &format!("a = {}", "[".repeat(100_000))).is_err());
 }
+
+#[test]
+fn a_save_between_reading_and_writing_is_not_lost() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mcp.json");
+    let saves = std::cell::Cell::new(0);
+    let set_beside = |most_saves| {
+        between_saves(CURSOR, &path, || {
+            let settings = Settings::read(CURSOR, &path)?;
+            if saves.replace(saves.get() + 1) < most_saves {
+                std::fs::write(&path, json!({"saves": saves.get()}).to_string()).unwrap();
+            }
+            settings.set(&entry("w"))
+        })
+    };
+    set_beside(2).unwrap();
+    let saved = parse(CURSOR, &std::fs::read_to_string(&path).unwrap()).unwrap();
+    assert_eq!(saved, json!({"saves": 2, "mcpServers": {"wield": entry("w")}}));
+    assert!(set_beside(99).unwrap_err().contains("keeps saving"));
+}

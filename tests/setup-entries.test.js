@@ -1,0 +1,130 @@
+// Whose an entry in an AI app's settings is, and that nothing of the person's or the app's is lost.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import * as fs from "node:fs";
+import net from "node:net";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { assertError, until } from "./support/basics.js";
+import { Desktop, actions } from "./support/desktop.js";
+
+const CLAUDE = ".claude.json";
+const CURSOR = ".cursor/mcp.json";
+const CODEX = ".codex/config.toml";
+const APPS = ["--skip", "browsers"];
+
+const settingsWith = (wield) => JSON.stringify({ mcpServers: { wield } });
+
+/** Wield's home is the usual one, so an entry need not name it. */
+function usualDesktop(t, files) {
+  const desktop = new Desktop(t, files, { homeName: ".local/share/wield" });
+  delete desktop.wield.env.WIELD_HOME;
+  delete desktop.wield.env.WIELD_RECIPES_DIR;
+  return desktop;
+}
+
+test("an entry is Wield's only if it starts Wield on this computer", async (t) => {
+  const desktop = usualDesktop(t);
+  const lines = {
+    "npx -y server-filesystem /home/me/src/wield": undefined,
+    "npx mcp-remote https://wield.example.com": undefined,
+    "ssh desktop wield mcp": undefined,
+    "env WIELD_HOME=/srv/work wield mcp": undefined,
+    "/opt/wield.py": undefined,
+    "wield mcp": "remove",
+    "C:\\Tools\\wield.exe mcp": "remove",
+    "cmd /c npx.cmd -y wield-mcp@latest": "remove",
+    "pnpm dlx wield-mcp": "remove",
+  };
+  for (const [line, action] of Object.entries(lines)) {
+    const [command, ...args] = line.split(" ");
+    desktop.put(CURSOR, settingsWith({ command, args }));
+    assert.equal(actions(await desktop.json(["uninstall", "--dry-run"])).cursor, action, line);
+  }
+});
+
+test("what the person wrote into an entry outlasts uninstall, in a backup, until --purge", async (t) => {
+  const byHand = '{"mcpServers": {"wield": { // my notes\n"command": "wield"}}}';
+  const desktop = usualDesktop(t, { [CURSOR]: byHand, [CODEX]: "" });
+  await desktop.setUp(APPS);
+  fs.appendFileSync(desktop.path(CODEX), "tool_timeout_sec = 300\n");
+  const { kept_backups } = await desktop.json(["uninstall", "--yes"]);
+  assert.doesNotMatch(desktop.read(CURSOR) + desktop.read(CODEX), /wield/);
+  const kept = kept_backups.map((file) => fs.readFileSync(file, "utf8"));
+  assert.ok(kept.includes(byHand) && kept.some((text) => text.includes("= 300")), kept.join());
+
+  await desktop.json(["uninstall", "--yes", "--purge"]);
+  assert.deepEqual(kept_backups.filter(fs.existsSync), []);
+});
+
+test("set-up waits for Claude Code's lock, and leaves none of its own", async (t) => {
+  const desktop = new Desktop(t, { [CLAUDE]: "{}", [`${CLAUDE}.lock/`]: "" });
+  const setUp = desktop.setUp(APPS);
+  await until("set-up's receipt", () => fs.existsSync(desktop.path("home/setup.json")));
+  await sleep(300);
+  desktop.put(CLAUDE, '{"saved": 1}');
+  fs.rmdirSync(desktop.path(`${CLAUDE}.lock`));
+  await setUp;
+  assert.deepEqual(Object.keys(JSON.parse(desktop.read(CLAUDE))), ["saved", "mcpServers"]);
+  assert.ok(!fs.existsSync(desktop.path(`${CLAUDE}.lock`)));
+});
+
+test("an uninstall that could not finish finishes at the next try", async (t) => {
+  const desktop = new Desktop(t, { "elsewhere/config.toml": "" });
+  await desktop.setUp(APPS, { env: { CODEX_HOME: desktop.path("elsewhere") } });
+  fs.chmodSync(desktop.path("elsewhere/config.toml"), 0o400);
+  const { status, stdout, stderr } = await desktop.run(["uninstall", "--yes"]);
+  assert.deepEqual([status, stdout.includes("Done")], [1, false]);
+  assert.match(stderr, /read-only.*again/);
+  fs.chmodSync(desktop.path("elsewhere/config.toml"), 0o600);
+  assert.equal((await desktop.json(["uninstall", "--yes"])).ok, true);
+  assert.equal(desktop.read("elsewhere/config.toml"), "");
+  assert.ok(!fs.existsSync(desktop.wield.home));
+});
+
+test("uninstall knows the usual home by any variable, and names a damaged receipt", async (t) => {
+  const desktop = usualDesktop(t, { [CURSOR]: "{}" });
+  await desktop.setUp(APPS);
+  desktop.wield.write("setup.json", '{"format": 1,');
+  const env = { XDG_DATA_HOME: desktop.path(".local/share") };
+  const { warnings } = await desktop.json(["uninstall", "--yes"], { env });
+  assert.match(warnings[0], /setup\.json is damaged/);
+  assert.equal(desktop.read(CURSOR), "{}");
+});
+
+test("doctor names an app that has lost Wield, until the person says that they want that", async (t) => {
+  const desktop = usualDesktop(t, {
+    [CLAUDE]: "{}",
+    [CURSOR]: "{}",
+    [CODEX]: '[mcp_servers.wield]\ncommand = "wield"\nenv.WIELD_HOME = "/old"\nenabled = false\n',
+  });
+  assert.equal(actions(await desktop.setUp(APPS)).codex, "update");
+  desktop.put(CLAUDE, "{}");
+  desktop.put(CURSOR, "{,");
+  const faults = async () => {
+    const { checks } = await desktop.json(["doctor"]);
+    const failed = checks.filter(({ name, state }) => name === "ai app" && state === "failed");
+    return failed.map(({ detail }) => detail).join("\n");
+  };
+  assert.match(
+    await faults(),
+    /^Claude Code no longer.*\nCursor.*not valid.*\nCodex.*switched off/,
+  );
+  await desktop.json(["uninstall", "--yes", "--only", "claude-code"]);
+  assert.match(await faults(), /^Cursor/);
+});
+
+test("the profile of `wield browser` stays while it is open, and not for a dead socket", async (t) => {
+  const desktop = new Desktop(t);
+  await desktop.run(["browser", "--headless"], { env: { WIELD_BROWSER: "/bin/true" } });
+  const socket = desktop.path("home/browser/SingletonSocket");
+  const server = net.createServer().listen(desktop.path("socket"));
+  await once(server, "listening");
+  fs.linkSync(desktop.path("socket"), socket);
+  const { home } = await desktop.json(["uninstall", "--yes"]).finally(() => server.close());
+  assert.match(home.kept.join(), /until you close it/);
+  assertError(await desktop.json(["uninstall"]), "cancelled");
+  await desktop.json(["uninstall", "--yes"]);
+  assert.ok(!fs.existsSync(desktop.wield.home));
+});
