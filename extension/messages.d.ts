@@ -304,6 +304,8 @@ export interface Stored {
   /** By origin. */
   paces: Record<string, Pace>;
   journal: JournalEntry[];
+  /** The sites whose window to bind an instance the person has closed unanswered. */
+  declined: { site: string; at: number }[];
 }
 
 /** Times are in milliseconds since 1970. */

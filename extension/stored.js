@@ -12,6 +12,7 @@ export const stored = {
   disabled: [],
   paces: {},
   journal: [],
+  declined: [],
 };
 
 export const loaded = chrome.storage.local.get(Object.keys(stored)).then(async (found) => {

@@ -101,6 +101,11 @@ test("the command line opens no window, and nor does a slip in an instance's nam
   assertError(await wield.json("run", id), "site_not_added", /\. They bind it in a terminal with/);
   assertError(await run("shed", "defalt"), "site_not_added", /Did you mean default.*toolbar/);
   assertError(await run("barn", site.url), "site_not_added", /toolbar/);
+  assertError(await run("barn", "git.evil.example"), "site_not_added", /toolbar/);
+  const pins = [{ site: "shed", profile: "abcdef" }];
+  wield.write("pins.json", JSON.stringify({ format: 1, pins }));
+  assertError(await run("shed", "work"), "site_not_added", /No window could ask.*pinned/);
+  await wield.json("site", "unpin", "shed");
   assert.deepEqual(await BindWindow.all(browser), []);
 });
 
@@ -187,6 +192,15 @@ test("no stray click, key, script, second port or socket message binds", async (
   assert.deepEqual(bound("loft"), ["default https://loft.example"]);
 });
 
+test("confirming an address that is bound keeps its further origins", async () => {
+  const window = await ask("dairy");
+  await wield.bind("dairy", site.url, "--origin", "https://api.dairy.example");
+  const before = wield.read("sites.json");
+  await window.enter("#address", site.url);
+  await window.trust();
+  assert.deepEqual(JSON.parse(wield.read("sites.json")), JSON.parse(before));
+});
+
 test("retries raise no window, and one that was declined stays shut for a while", async () => {
   const window = await ask("cellar");
   await browser.inExtension(`{
@@ -199,6 +213,7 @@ test("retries raise no window, and one that was declined stays shut for a while"
     return [(await BindWindow.all(browser)).length, await browser.inExtension("self.raised")];
   };
   assert.deepEqual(await retry(/still open/), [1, 0]);
+  assertError(await run("cellar", "other"), "site_not_added", /about another instance/);
   await later(5);
   assert.deepEqual(await retry(/still open/), [1, 1]);
 
@@ -269,4 +284,20 @@ test("it speaks German, and says when Wield has gone away", async () => {
   await german.enter("#address", site.url);
   await german.trust("Dieser Adresse vertrauen");
   assertOutput(await run("garage"), X);
+});
+
+test("a refusal outlasts the service worker", async () => {
+  const restartWorker = async () => {
+    const bridge = await wield.bridgePid();
+    await browser.stopWorker();
+    await wield.newBridge(bridge);
+  };
+  // That puts its clock right.
+  await restartWorker();
+  await ask("stable");
+  await closeWindows();
+  const message = async () => (await run("stable")).error.message;
+  await until("the refusal", async () => /declined/.test(await message()));
+  await restartWorker();
+  assert.match(await message(), /declined/);
 });

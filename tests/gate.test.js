@@ -397,6 +397,23 @@ test("nothing is confirmed without a run that passed and a press of Save", async
   assert.match((await hear()).failed.message, /had not asked for/);
 });
 
+test("a recipe that was sent before is checked at each run, also within a batch", async () => {
+  const trust_sha256 = sha256(wield.read("extension/trust.json"));
+  const batched = async (recipe, signed) => {
+    const run = ++runs;
+    const job = { run, recipe, signed, slot: 3, instance: "default", agent: "a", trust_sha256 };
+    const fetch = { type: "fetch", run, request: 1, step: "get", holes: "{}" };
+    extension.send({ type: "batch", messages: [{ type: "begin", ...job }, fetch] });
+    return (await extension.take((reply) => reply.run === run)).reply;
+  };
+  assert.ok((await batched("test/echo", sign(BODY, "recipe", "local"))).response);
+  assert.ok((await batched("test/echo")).response);
+  assert.equal((await batched("test/other")).failed.code, "recipe_unsigned");
+  const empty = JSON.stringify({ format: 1, sequence: 2, recipes: [] });
+  extension.send({ type: "index", signed: sign(empty, "index", "local") });
+  await assertRefused(await batched("test/echo"), "recipe_unsigned", /index/, ["/echo", "/echo"]);
+});
+
 test("a bridge that names the hash of an older trust.json is not believed for long", async (t) => {
   const trust = wield.read("extension/trust.json");
   t.after(() => wield.write("extension/trust.json", trust));

@@ -1,14 +1,17 @@
 // What becomes of writes once the person has allowed them.
 
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { assertError, assertOutput } from "./support/basics.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { assertError, assertOutput, owned } from "./support/basics.js";
 import { sharedChain, startChain } from "./support/chain.js";
 import { AllowWindow, answered } from "./support/pages.js";
 import { writeRecipe } from "./support/recipes.js";
 import { Site, html, redirect } from "./support/site.js";
-import { Wield } from "./support/wield.js";
+import { WIELD, Wield } from "./support/wield.js";
 
 const chain = sharedChain();
 const start = (value, overrides, options) =>
@@ -229,6 +232,20 @@ test("a call that is cancelled under its write finds the result when it is tried
   response.end('{"value": "saved"}');
   assertOutput(await start("x"), { value: "saved" });
   assert.deepEqual(values(site), ["x"]);
+});
+
+test("one Ctrl-C that arrives twice, as under npm, still waits for a write's answer", async () => {
+  const held = (await chain.freshSite()).holdFirst("/save");
+  const id = chain.wield.addRecipe(writeRecipe("save", "/save"));
+  const command = owned(spawn(WIELD, ["run", id, "value=x"], { env: chain.wield.env }));
+  const output = answered(chain.browser, text(command.stdout));
+  const response = await held();
+  command.kill("SIGINT");
+  await sleep(30);
+  command.kill("SIGINT");
+  await sleep(500);
+  response.end('{"value": "saved"}');
+  assertOutput(JSON.parse(await output), { value: "saved" });
 });
 
 test("cancelling stops the writes that are still to go, and a retry learns which went", async () => {

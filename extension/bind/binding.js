@@ -16,6 +16,10 @@ export class Binding {
   /** So that a message is heard only when the one before it has been answered. */
   #heard = Promise.resolve();
   #isClosed = false;
+  /** @type {PromiseWithResolvers<void>} */
+  #settling = Promise.withResolvers();
+  /** Once nothing that the person has typed can be lost. */
+  settled = this.#settling.promise;
   /** @type {OwnWindow<ToBindWindow, FromBindWindow>} */
   window;
   raisedAt = Date.now();
@@ -34,14 +38,20 @@ export class Binding {
         if (this.#isClosed) return;
         this.#isClosed = true;
         closed();
+        this.#settling.resolve();
       },
     );
+    this.window.id.then((id) => id ?? this.#settling.resolve());
     this.window.show(this.#shown);
   }
 
   /** The one that an agent asked about, or that the person has chosen. */
   get site() {
     return this.question.agent === null ? this.#shown.form?.site : this.question.software[0].id;
+  }
+
+  get name() {
+    return this.#shown.form?.name ?? this.question.name;
   }
 
   get isAnswered() {
@@ -90,5 +100,6 @@ export class Binding {
   #show(change) {
     this.#shown = { ...this.#shown, ...change, turn: this.#shown.turn + 1 };
     this.window.show(this.#shown);
+    if (this.isSaved) this.#settling.resolve();
   }
 }

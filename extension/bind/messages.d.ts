@@ -21,7 +21,7 @@ export interface BindMessage {
   view: { stage: "bind_offer"; software: Software; name: string } | BindAnswer;
 }
 
-export type Offered = "opened" | "open" | "declined" | "paused" | "too_many";
+export type Offered = "opened" | "open" | "open_for_another" | "declined" | "paused" | "too_many";
 
 export interface Question {
   /** `null` if the person asked themselves. Only then can they choose the software and the name. */

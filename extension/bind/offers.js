@@ -1,8 +1,8 @@
 // When a window to bind an instance opens: one for each site, however often an agent asks.
 
-import { stored } from "../stored.js";
+import { save, stored } from "../stored.js";
 import { Binding } from "./binding.js";
-import { askBridge, takeAnswer } from "./orders.js";
+import { askBridge, holdUpgrades, takeAnswer } from "./orders.js";
 
 /** @import { ToBridge } from "../messages.js" */
 /** @import { LessonMessage } from "../teach/messages.js" */
@@ -17,8 +17,6 @@ const MOST_UNANSWERED = 3;
 
 /** @type {Set<Binding>} */
 const open = new Set();
-/** @type {Map<string | undefined, number>} When, by site. */
-const declined = new Map();
 
 /**
  * @param {LessonMessage | BindMessage} message
@@ -33,9 +31,10 @@ export function isAboutBinding(message) {
  * @param {(message: ToBridge) => void} send
  */
 export function takeBindMessage({ run, agent, ticket, view }, send) {
-  if (view.stage === "bind_answer") return takeAnswer(ticket, view);
-  const outcome = offer({ agent, software: [view.software], name: view.name });
-  send({ run, reply: { lesson: { outcome } } });
+  /** @param {Offered} [outcome] */
+  const reply = (outcome) => send({ run, reply: { lesson: { outcome } } });
+  if (view.stage === "bind_answer") takeAnswer(ticket, { ...view, reply });
+  else reply(offer({ agent, software: [view.software], name: view.name }));
 }
 
 /** For the popup's button. It also finds a window that has gone behind another. */
@@ -67,11 +66,13 @@ function offer(question) {
       same.raisedAt = Date.now();
       same.window.bringToFront();
     }
-    return "open";
+    return same.name === question.name ? "open" : "open_for_another";
   }
-  for (const [site, time] of declined) if (Date.now() - time >= QUIET_MS) declined.delete(site);
-  if (declined.has(id)) return "declined";
-  if (asking.length + declined.size >= MOST_UNANSWERED) return "too_many";
+  // The clock may also have been set back.
+  const declined = stored.declined.filter(({ at }) => Math.abs(Date.now() - at) < QUIET_MS);
+  stored.declined = declined;
+  if (declined.some(({ site }) => site === id)) return "declined";
+  if (asking.length + declined.length >= MOST_UNANSWERED) return "too_many";
   ask(question);
   return "opened";
 }
@@ -81,9 +82,13 @@ function ask(question) {
   for (const { isSaved, window } of open) if (isSaved) window.close();
   const binding = new Binding(question, () => {
     open.delete(binding);
-    if (binding.isAnswered) declined.delete(binding.site);
-    else if (question.agent !== null) declined.set(binding.site, Date.now());
+    const { site, isAnswered } = binding;
+    if (!site || (!isAnswered && question.agent === null)) return;
+    stored.declined = stored.declined.filter((one) => one.site !== site);
+    if (!isAnswered) stored.declined.push({ site, at: Date.now() });
+    save("declined");
   });
   open.add(binding);
+  holdUpgrades(binding.settled);
   binding.window.id.then((id) => id ?? open.delete(binding));
 }

@@ -3,16 +3,17 @@
 import { isConnected, tellBridge } from "../native.js";
 
 /** @import { BindAnswer } from "./messages.js" */
+/** @typedef {BindAnswer & { reply: () => void }} Answer */
 
 const PATIENCE_MS = 15_000;
 
-/** @type {Map<string | null, (answer?: BindAnswer) => void>} By ticket. */
+/** @type {Map<string | null, (answer?: Answer) => void>} By ticket. */
 const waiting = new Map();
 
 /**
  * Gives nothing if the bridge does not answer.
  * @param {object} order
- * @returns {Promise<BindAnswer | undefined>}
+ * @returns {Promise<Answer | undefined>}
  */
 export async function askBridge(order) {
   if (!isConnected()) return undefined;
@@ -29,8 +30,17 @@ export async function askBridge(order) {
 
 /**
  * @param {string | null} ticket
- * @param {BindAnswer} answer
+ * @param {Answer} answer
  */
 export function takeAnswer(ticket, answer) {
   waiting.get(ticket)?.(answer);
+}
+
+/**
+ * An upgrade loads the extension afresh, which closes its windows.
+ * @param {Promise<void>} until
+ */
+export async function holdUpgrades(until) {
+  const [answer] = await Promise.all([askBridge({ keep_window: {} }), until]);
+  answer?.reply();
 }

@@ -26,6 +26,11 @@ pub fn check(instance: Instance, allow_http: bool) -> Result<Instance, Failure> 
     Ok(Instance { url, ..instance })
 }
 
+/// The window shows an agent's name for the instance, which must not pass for an address.
+fn may_be_offered(name: &str) -> bool {
+    Instance::is_name(name) && !name.contains('.')
+}
+
 /// Gives the one that had its site and name.
 pub fn put(instances: &mut Vec<Instance>, new: Instance) -> Option<Instance> {
     let replaced = instances.extract_if(.., |it| it.site == new.site && it.name == new.name).next();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::timeout;
-use wield_bridge::RunHandle;
+use wield_bridge::{Client, RunHandle};
 use wield_recipe::format::Site;
 use wield_recipe::text::did_you_mean;
 use wield_recipe::{Failure, Instance, SiteId};
@@ -23,10 +23,14 @@ const BUTTON: &str = "\"Add\" under Wield's button in the browser's toolbar";
 enum Offered {
     Opened,
     Open,
+    OpenForAnother,
     Declined,
     Paused,
     TooMany,
     NoAnswer,
+    /// With the reason, such as a pin to a profile that is not open.
+    #[serde(skip)]
+    Failed(String),
 }
 
 /// Gives the `failure` of a run back. If the window can mend it, that opens and the message says so.
@@ -70,7 +74,7 @@ fn missing<'a>(
     let mut ids = std::iter::once(&site.id).chain(&site.compatible);
     let id = ids.find(|id| of.is_none_or(|of| of == id.as_str()))?;
     let is_slip = !did_you_mean(name, bound.iter().map(|it| it.name.as_str())).is_empty();
-    (Instance::is_name(name) && !is_slip).then_some((id, name))
+    (super::may_be_offered(name) && !is_slip).then_some((id, name))
 }
 
 /// `None` if no browser can show it.
@@ -79,7 +83,11 @@ async fn open(service: &Service, site: &SiteId, name: &str, agent: &str) -> Opti
     let order = json!(Order::OfferBinding { site: site.clone(), name: name.to_owned() });
     let handle = RunHandle::default();
     let answer = timeout(PATIENCE, service.browser.lesson(order, agent, pin, &handle)).await;
-    serde_json::from_value(answer.ok()?.ok()?).ok()
+    match answer.ok()? {
+        Ok(outcome) => serde_json::from_value(outcome).ok(),
+        Err(failure) if failure.message == Client::no_browser().message => None,
+        Err(failure) => Some(Offered::Failed(failure.message)),
+    }
 }
 
 fn way_of(offered: Option<Offered>) -> String {
@@ -92,6 +100,12 @@ fn way_of(offered: Option<Offered>) -> String {
             return "No browser answers. Once theirs is open with Wield's extension, the same call \
                     opens a window that asks them."
                 .to_owned();
+        }
+        Some(Offered::Failed(reason)) => {
+            return format!("No window could ask them. {}.", reason.trim_end_matches('.'));
+        }
+        Some(Offered::OpenForAnother) => {
+            "Wield's window is asking them about another instance of it. "
         }
         Some(Offered::Declined) => {
             "They have declined to give its address, so do not try again unless they want it. "

@@ -23,6 +23,8 @@ pub enum Order {
         name: String,
     },
     ListSoftware {},
+    /// It lasts until the extension replies, and so keeps an upgrade from closing the window.
+    KeepWindow {},
     /// `replaces` is the address that the window said would go.
     Bind {
         instance: Instance,
@@ -46,12 +48,16 @@ struct Software {
     login_url: Option<String>,
 }
 
-pub async fn hold(order: Order, lesson: Lesson<'_>) -> Result<Value, Failure> {
+pub async fn hold(order: Order, mut lesson: Lesson<'_>) -> Result<Value, Failure> {
     let outcome = match order {
         Order::OfferBinding { site, name } => return offer(site, name, lesson).await,
         _ if !lesson.is_from_popup() => {
             let message = "Only the person binds a site, in Wield's window or in a terminal.";
             return Err(Failure::new(ErrorCode::SiteNotAdded, message));
+        }
+        Order::KeepWindow {} => {
+            lesson.show(&View::BindAnswer { software: Vec::new(), problem: None });
+            return lesson.hear().await.map(|_| json!(null));
         }
         Order::ListSoftware {} => with_service(|service| Ok(software(service, None))).await,
         Order::Bind { instance, allow_http, replaces } => {
@@ -68,7 +74,7 @@ pub async fn hold(order: Order, lesson: Lesson<'_>) -> Result<Value, Failure> {
 async fn offer(site: SiteId, name: String, mut lesson: Lesson<'_>) -> Result<Value, Failure> {
     let view = with_service(move |service| {
         let is_taken = service.instances()?.iter().any(|it| it.site == site && it.name == name);
-        if is_taken || !Instance::is_name(&name) {
+        if is_taken || !super::may_be_offered(&name) {
             let message = "The window is offered only for a name that is free and well formed.";
             return Err(Failure::new(ErrorCode::InvalidParams, message));
         }
@@ -90,12 +96,19 @@ fn bind(
     allow_http: bool,
     replaces: Option<String>,
 ) -> Result<(), Failure> {
-    let instance = super::check(instance, allow_http)?;
-    super::change(service, |instances| match super::put(instances, instance) {
-        Some(old) if Some(&old.url) != replaces.as_ref() => {
-            Err(usage(format!("{} was bound to {} meanwhile.", old.site, old.url)))
+    let new = super::check(instance, allow_http)?;
+    let is_same = |it: &Instance| (&it.site, &it.name, &it.url) == (&new.site, &new.name, &new.url);
+    super::change(service, |instances| {
+        // It keeps its further origins, which the window could not give back.
+        if instances.iter().any(is_same) {
+            return Ok(());
         }
-        _ => Ok(()),
+        match super::put(instances, new.clone()) {
+            Some(old) if Some(&old.url) != replaces.as_ref() => {
+                Err(usage(format!("{} was bound to {} meanwhile.", old.site, old.url)))
+            }
+            _ => Ok(()),
+        }
     })
 }
 

@@ -1,5 +1,7 @@
 //! Waits for a run on the command line.
 
+use std::time::Duration;
+
 use wield_bridge::{RunHandle, WaitsFor};
 use wield_recipe::{ErrorCode, Failure};
 
@@ -8,6 +10,8 @@ use crate::report::tell;
 use crate::signals;
 
 const FOR_THE_SITE: &str = "Waiting for the site";
+/// Under npm, a Ctrl-C arrives from the terminal and again from each launcher.
+const ONE_KEY_PRESS: Duration = Duration::from_millis(300);
 
 /// Says when it is the person's turn. If they stop it, the error says which writes went out.
 pub async fn attend<T>(handle: &RunHandle, run: impl Future<Output = T>) -> Result<T, Failure> {
@@ -24,8 +28,9 @@ pub async fn attend<T>(handle: &RunHandle, run: impl Future<Output = T>) -> Resu
         // Until then a signal simply ends the program, as there is nothing to tell.
         handle.asked().await;
         signals::stop_requested().await;
-        let again = signals::stop_requested();
         handle.stop.cancel();
+        tokio::time::sleep(ONE_KEY_PRESS).await;
+        let again = signals::stop_requested();
         tell("Stopping. A write that has left gets its answer, unless you press Ctrl-C again.");
         again.await;
     };

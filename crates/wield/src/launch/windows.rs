@@ -40,6 +40,8 @@ pub async fn is_google_chrome(program: &Path) -> bool {
 /// The registry may name another home's host, which the browser passes this on to.
 pub fn allow_for(home: &Path, command: &mut Command) {
     command.env(env::BROWSER_HOME, home);
+    // From an administrator's terminal it would start itself anew, and this process would end.
+    command.arg("--do-not-de-elevate");
 }
 
 pub fn has_display() -> bool {
