@@ -105,10 +105,16 @@ test("npx -y wield-mcp, in a home with spaces and umlauts", async (t) => {
 test("npm installs the tarballs with no registry and no script, under all four names", async (t) => {
   for (const name of TARBALLS) assert.equal(manifestOf(packaged(name)).scripts, undefined);
   const wield = Wield.for(t);
-  const install = ["install", "--global", "--offline", "--prefix", wield.folder];
-  const { status, stderr } = await wield.exec("npm", [...install, ...TARBALLS.map(packaged)]);
+  const [install] = /npm install [^`\n]+/.exec(fs.readFileSync(path.join(ROOT, "docs/install.md")));
+  assert.match(install, / \.\//, "npm takes dist/NAME for a repository on GitHub");
+  fs.symlinkSync(packages, path.join(wield.folder, "dist"));
+  const inHome = ["-c", `cd && ${install}`];
+  const { status, stderr } = await wield.exec("sh", inHome, { npm_config_prefix: wield.folder });
   assert.equal(status, 0, stderr);
-  await assertAnswersToItsNames(wield, path.join(wield.folder, "bin"));
+  const bin = path.join(wield.folder, "bin");
+  await assertAnswersToItsNames(wield, bin);
+  const demo = await wield.exec("wield", ["demo"], { PATH: `${bin}:${process.env.PATH}` });
+  assert.match(demo.stdout, /\n {2}wield setup /);
 });
 
 test("the archive holds one program, under all four names, and its licences", async (t) => {

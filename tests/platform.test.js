@@ -3,11 +3,12 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
-import { assertError, assertOutput, owned, stop, until } from "./support/basics.js";
-import { PortableWield } from "./support/portable.js";
+import { assertError, assertOutput, owned, skipOrFail, stop, until } from "./support/basics.js";
+import { actions } from "./support/desktop.js";
+import { HAS_THROWAWAY_ACCOUNT, PortableWield } from "./support/portable.js";
 import { recipe } from "./support/recipes.js";
 
 // Too long for a socket's address, wherever the temporary folder is.
@@ -94,13 +95,28 @@ describe("in a home with a long name that is not ASCII", () => {
     assert.equal(entries().includes(bridge.entry), false);
   });
 
-  test("the demo runs in a real browser, and leaves no folder behind", async (t) => {
+  test("set-up tells a browser and an app, the demo still runs, and uninstall takes it back", async (t) => {
+    if (!HAS_THROWAWAY_ACCOUNT) return t.skip("it would change this account's own settings");
+    const chosen = ["--yes", "--only", "chrome,cursor"];
+    const set = await wield.json("setup", ...chosen, "--no-wait");
+    assert.deepEqual(Object.keys(actions(set)), ["chrome", "cursor"], JSON.stringify(set));
+    const manifest = JSON.parse(await wield.manifestOfChrome());
+    assert.match(manifest.path, /Lüdenscheidt 李.*bin.bridge/);
+    const again = await wield.json("setup", ...chosen, "--no-wait");
+    assert.deepEqual(actions(again), { chrome: "up_to_date", cursor: "up_to_date" });
+    await t.test("the demo runs in a real browser, and leaves no folder behind", runDemo);
+    const undone = await wield.json("uninstall", "--yes");
+    assert.deepEqual(actions(undone), { chrome: "remove", cursor: "remove" });
+    assert.deepEqual([await wield.manifestOfChrome(), existsSync(wield.home)], [undefined, false]);
+  });
+
+  async function runDemo(t) {
     const demo = await wield.json("demo");
-    if (/^Found no /.test(demo.error?.message)) return t.skip("there is no browser");
+    if (/^Found no /.test(demo.error?.message)) return skipOrFail(t, "there is no browser");
     assert.equal(demo.result?.output.orders.length, 3, JSON.stringify(demo));
     assert.deepEqual(
       readdirSync(wield.temporary).filter((name) => name.startsWith("wield")),
       [],
     );
-  });
+  }
 });
