@@ -32,8 +32,8 @@ test("after its start and a run, the extension's only timer lets go of the idle 
     await run();
     const isKeeper = ({ url }) => url.endsWith("/keeper.html");
     await until("the offscreen page", async () => (await browser.targets()).some(isKeeper));
-    // Timers fire in order, so the run's last save is done by then, however slow the machine.
-    await browser.inExtension("new Promise((resolve) => setTimeout(resolve, 1000))");
+    // Timers fire in order, so the run's last save and its look at trust.json are done by then.
+    await browser.inExtension("new Promise((resolve) => setTimeout(resolve, 2500))");
   });
   const threads = Object.entries(threadsOfWield(trace, site.url));
   const left = threads.map(([name, isIts]) => [name, timersLeft(trace.filter(isIts))]);

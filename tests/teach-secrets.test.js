@@ -52,11 +52,12 @@ function filesUnder(folder) {
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const file = path.join(folder, entry.name);
     if (entry.isFile()) return [file];
-    return entry.isDirectory() && file !== path.join(wield.home, "browser") ? filesUnder(file) : [];
+    const isLeftOut = ["bin", "browser"].some((name) => file === path.join(wield.home, name));
+    return entry.isDirectory() && !isLeftOut ? filesUnder(file) : [];
   });
 }
 
-/** Searches what was printed, the folder `out`, and the home but for the browser's profile. */
+/** Searches what was printed, the folder `out`, and the home but for the program and the profile. */
 function assertNoLeak(printed, out) {
   const stored = [wield.home, out].flatMap(filesUnder);
   const texts = [["printed", printed], ...stored.map((file) => [file, readFileSync(file, "utf8")])];
