@@ -24,7 +24,10 @@ pub fn find(
     let staying = KNOWN.iter().filter(|kind| !selection.has(kind.id));
     let mut seen: Vec<_> = staying.flat_map(|kind| noted(&receipt.browsers, kind.id)).collect();
     let mut changes = Vec::new();
-    for kind in KNOWN.iter().filter(|kind| selection.has(kind.id)) {
+    let mut leaving: Vec<_> = KNOWN.iter().filter(|kind| selection.has(kind.id)).collect();
+    // A shared one goes under the name of a browser that it was set up for.
+    leaving.sort_by_key(|kind| noted(&receipt.browsers, kind.id).is_empty());
+    for kind in leaving {
         for signpost in
             kind.signposts(computer).into_iter().chain(noted(&receipt.browsers, kind.id))
         {
