@@ -9,6 +9,8 @@ import { settle } from "./processes.js";
 import { MOST_TIMES_THE_FLOOR } from "./warm-run.js";
 
 const LEAST_TIMES_FASTER_THAN_USUAL = 10;
+// The ratios move by as much from one run to the next, so a smaller lead is a tie.
+const LEAST_LEAD = 1.03;
 const MOST_LIST_BYTES = 4000;
 // Node.js and the page compile what runs often, and no contender is to be timed before that.
 const QUICK_WARM_UP = Number(process.env.WIELD_BENCH_ROUNDS ?? 50);
@@ -108,8 +110,8 @@ function verdicts(results) {
     ...fastest.map((one) => ({
       measure: `${one.tool} at its fastest, against \`run\``,
       ...against(one.time, ours.time),
-      target: "over 1",
-      met: lead(one) > 1,
+      target: `at least ${LEAST_LEAD}`,
+      met: lead(one) >= LEAST_LEAD,
     })),
     ...of("no browser").map((one) => ({
       measure: `${one.tool} with a copied cookie and no browser, against \`run\``,
