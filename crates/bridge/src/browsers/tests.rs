@@ -129,13 +129,11 @@ fn on_windows_a_registry_key_names_a_manifest_in_the_home() {
 #[test]
 fn a_package_is_found_off_the_path_and_its_old_settings_are_no_browser() {
     let (linux, disk) = computer(Os::Linux);
-    for folder in [
-        "snap/chromium/current",
-        "me/.config/chromium",
-        "var/lib/flatpak/app/com.brave.Browser",
-        "me/.config/vivaldi",
-    ] {
+    for folder in ["snap/chromium/current", "var/lib/flatpak/app/com.brave.Browser"] {
         fs::create_dir_all(disk.path().join(folder)).unwrap();
+    }
+    for browser in ["chromium", "vivaldi"] {
+        put(&disk.path().join("me/.config").join(browser).join("Local State"), "{}");
     }
     let (snap, flatpak) = (Some(Sandbox::Snap), Some(Sandbox::Flatpak));
     assert_eq!(

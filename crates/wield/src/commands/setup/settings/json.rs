@@ -1,6 +1,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value, json};
+use wield_recipe::json::mend_lone_surrogates;
 
 use super::{Entry, NAME};
 
@@ -20,7 +21,7 @@ const COMMENTS_AND_COMMAS: ParseOptions = ParseOptions {
 
 /// A file with nothing but comments is an empty object.
 pub fn parse(text: &str) -> Result<Value, String> {
-    let root = CstRootNode::parse(text, &COMMENTS_AND_COMMAS);
+    let root = CstRootNode::parse(&mended(text), &COMMENTS_AND_COMMAS);
     match root.map_err(|error| format!("it is not valid JSON ({error})"))?.value() {
         Some(value) => value.to_serde_value().ok_or_else(|| "it is not valid JSON".to_owned()),
         None => Ok(json!({})),
@@ -31,18 +32,44 @@ pub fn parse(text: &str) -> Result<Value, String> {
 pub fn is_lax(text: &str) -> bool {
     let plain =
         ParseOptions { allow_comments: false, allow_trailing_commas: false, ..COMMENTS_AND_COMMAS };
-    CstRootNode::parse(text, &plain).is_err()
+    CstRootNode::parse(&mended(text), &plain).is_err()
 }
 
 pub fn edit(text: &str, list: &str, entry: Option<&Entry>) -> Option<String> {
-    let root = CstRootNode::parse(text, &COMMENTS_AND_COMMAS).ok()?;
+    const STAND_IN: &str = r"\ufffd";
+    let before = mended(text);
+    let after = edit_tree(&before, list, entry)?;
+    let escapes = before.match_indices(STAND_IN).map(|(at, _)| &text[at..at + STAND_IN.len()]);
+    let (escapes, pieces) =
+        (Vec::from_iter(escapes.chain([""])), Vec::from_iter(after.split(STAND_IN)));
+    let restored = pieces.iter().zip(&escapes).flat_map(|(piece, escape)| [*piece, *escape]);
+    (pieces.len() == escapes.len()).then(|| restored.collect())
+}
+
+/// Of the same length. A history may hold half an emoji, which the parser refuses.
+fn mended(text: &str) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    mend_lone_surrogates(&mut bytes);
+    String::from_utf8(bytes).expect("only escapes were changed")
+}
+
+fn edit_tree(text: &str, list: &str, entry: Option<&Entry>) -> Option<String> {
+    // The library drops blank lines beside a brace, and keeps comments.
+    const BLANK: &str = "//\u{1}";
+    let mark = |line| [if is_blank(line) { BLANK } else { "" }, line];
+    let marked: String = text.split_inclusive('\n').flat_map(mark).collect();
+    let root = CstRootNode::parse(&marked, &COMMENTS_AND_COMMAS).ok()?;
     let servers = root.object_value_or_create()?.object_value_or_set(list);
     match (entry, servers.object_value(NAME)) {
         (Some(entry), Some(present)) => update(&present, entry),
         (Some(entry), None) => drop(servers.append(NAME, input(&entry.clone().into()))),
         (None, _) => servers.get(NAME)?.remove(),
     }
-    Some(root.to_string())
+    Some(root.to_string().replace(BLANK, ""))
+}
+
+fn is_blank(line: &str) -> bool {
+    line.ends_with('\n') && line.trim().is_empty()
 }
 
 /// Touches only the members that differ.

@@ -92,7 +92,7 @@ fn a_key_that_is_there_twice_is_not_guessed_at() {
 
 #[test]
 fn half_an_emoji_in_a_history_does_no_harm() {
-    check_life(CURSOR, r#"{"history": ["cut off \ud83d"]}"#, "w");
+    check_life(CURSOR, r#"{"history": ["cut off \ud83d", "\ufffd \udc00"]}"#, "w");
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn appended(text: &str, list: &str, entry: &Entry) -> Option<String> {
 
 fn cut(text: &str, list: &str) -> Option<String> {
     let (document, mut spans) = (Document::parse(text).ok()?, Vec::new());
-    gather_spans(document.get(list)?.get(NAME)?.as_table()?, &mut spans)?;
+    gather_spans(document.get(list)?.as_table()?.get(NAME)?, &mut spans)?;
     let mut end = 0;
     let is_kept = |line: &&str| {
         let start = end;
@@ -49,14 +49,14 @@ fn cut(text: &str, list: &str) -> Option<String> {
 }
 
 /// Of its header and its values, and those of the tables below it.
-fn gather_spans(table: &Table, spans: &mut Vec<Range<usize>>) -> Option<()> {
+fn gather_spans(item: &Item, spans: &mut Vec<Range<usize>>) -> Option<()> {
+    let Item::Table(table) = item else {
+        return item.as_value()?.span().map(|span| spans.push(span));
+    };
     if !table.is_implicit() && !table.is_dotted() {
         spans.push(table.span()?);
     }
-    table.iter().try_for_each(|(_, item)| match item {
-        Item::Table(below) => gather_spans(below, spans),
-        _ => item.as_value()?.span().map(|span| spans.push(span)),
-    })
+    table.iter().try_for_each(|(_, below)| gather_spans(below, spans))
 }
 
 fn rewritten(text: &str, list: &str, entry: Option<&Entry>) -> Option<String> {
