@@ -45,6 +45,8 @@ function startBareBrowser(wield) {
   const flags = [
     `--user-data-dir=${path.join(wield.home, "browser")}`,
     `--load-extension=${path.join(wield.home, "extension")}`,
+    // That keeps Gitea's session cookie.
+    "--restore-last-session",
     "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
     ...["--headless", "--no-sandbox", "--no-first-run", "--disable-gpu", "--no-proxy-server"],
@@ -194,7 +196,8 @@ test("the build finds the extension and the recipes in a checkout without symlin
   const checkout = scratch();
   const [crate, script] = [path.join(checkout, "crates/wield"), path.join(checkout, "build")];
   fs.mkdirSync(crate, { recursive: true });
-  for (const name of ["extension", "recipes"]) {
+  const embedded = ["extension", "recipes", "skills"];
+  for (const name of embedded) {
     fs.mkdirSync(path.join(checkout, name));
     fs.writeFileSync(path.join(crate, name), `../../${name}`);
   }
@@ -202,6 +205,6 @@ test("the build finds the extension and the recipes in a checkout without symlin
   const { stdout } = await execute(script, { env: { CARGO_MANIFEST_DIR: crate } });
   assert.deepEqual(
     [...stdout.matchAll(/_DIR=(.*)/g)].map(([, folder]) => path.resolve(folder)),
-    [path.join(checkout, "extension"), path.join(checkout, "recipes")],
+    embedded.map((name) => path.join(checkout, name)),
   );
 });
