@@ -9,7 +9,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { ROOT, assertError, owned, scratch, stop, until } from "./support/basics.js";
-import { Browser, wrappedBrowser } from "./support/browser.js";
+import { Browser, quietFlags, wrappedBrowser } from "./support/browser.js";
 import {
   assertDemoRuns,
   assertGiteaJob,
@@ -47,10 +47,8 @@ function startBareBrowser(wield) {
     `--load-extension=${path.join(wield.home, "extension")}`,
     // That keeps Gitea's session cookie.
     "--restore-last-session",
-    "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1",
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
-    ...["--headless", "--no-sandbox", "--no-first-run", "--disable-gpu", "--no-proxy-server"],
-    ...["--disable-background-networking", "--disable-component-update", "--password-store=basic"],
+    ...["--headless", "--no-sandbox", "--no-first-run"],
+    ...quietFlags(),
   ];
   const child = owned(spawn(program, flags, { env: { ...wield.env, PATH: "" }, stdio: "ignore" }));
   wield.onClose(() => stop(child));

@@ -21,10 +21,11 @@ const QUIET = [
   "--remote-debugging-port=0",
 ];
 
-/** Sends the given host names to loopback ports, and every other name nowhere. */
-function resolverRules(hosts) {
+/** For every test's browser. The given host names go to loopback ports, and all others nowhere. */
+export function quietFlags(hosts = {}) {
   const rules = Object.entries(hosts).map(([name, port]) => `MAP ${name} 127.0.0.1:${port}`);
-  return `--host-resolver-rules=${[...rules, "MAP * ~NOTFOUND", "EXCLUDE 127.0.0.1"].join(",")}`;
+  const all = [...rules, "MAP * ~NOTFOUND", "EXCLUDE 127.0.0.1"];
+  return [...QUIET, `--host-resolver-rules=${all.join(",")}`];
 }
 
 /** The environment that makes Wield start the real browser through a few lines of shell. */
@@ -45,7 +46,7 @@ export class Browser {
     profile ??= path.join(wield.home, "browser");
     const portFile = path.join(portIn ?? profile, "DevToolsActivePort");
     rmSync(portFile, { force: true });
-    const passed = [...QUIET, resolverRules(hosts), ...flags];
+    const passed = [...quietFlags(hosts), ...flags];
     const child = spawn(program, ["browser", "--headless", "--json", ...own, "--", ...passed], {
       env: { ...wield.env, ...env },
     });

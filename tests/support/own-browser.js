@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { owned, stop, until } from "./basics.js";
-import { Browser } from "./browser.js";
+import { Browser, quietFlags } from "./browser.js";
 
 /** A flag stands in for the click on "Load unpacked", whose dialog is the system's. */
 export async function ownBrowser(wield, { extension } = {}) {
@@ -15,12 +15,8 @@ export async function ownBrowser(wield, { extension } = {}) {
     "--headless",
     // Without a window it would take a temporary folder.
     `--user-data-dir=${settings}`,
-    "--remote-debugging-port=0",
-    "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1",
-    "--disable-gpu",
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
     "--no-first-run",
-    "--password-store=basic",
+    ...quietFlags(),
     ...(extension ? [`--load-extension=${extension}`] : []),
     ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
   ];

@@ -2,7 +2,7 @@
 //! be tried on any other.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::registry::{self, Registry};
 
@@ -52,9 +52,13 @@ impl Computer {
 
     /// The folder that a variable names. A relative one would mean another folder to each program.
     pub fn folder(&self, variable: &str) -> Option<PathBuf> {
-        let path = PathBuf::from((self.variables)(variable)?);
-        let path = path.strip_prefix("~").map_or(path.clone(), |rest| self.person.join(rest));
+        let path = self.without_tilde(Path::new(&(self.variables)(variable)?));
         path.is_absolute().then_some(path)
+    }
+
+    /// With the person's home folder in place of a leading `~`.
+    pub fn without_tilde(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.person.join(rest))
     }
 
     /// Where programs keep their settings.

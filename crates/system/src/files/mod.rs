@@ -16,8 +16,6 @@ pub use os::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Private,
-    /// Private, and it can be started.
-    Program,
     /// A web server can read it.
     Public,
 }

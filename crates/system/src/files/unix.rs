@@ -39,7 +39,6 @@ pub fn set_mode(draft: &NamedTempFile, mode: Mode) -> io::Result<()> {
 fn bits(mode: Mode) -> u32 {
     match mode {
         Mode::Private => 0o600,
-        Mode::Program => 0o700,
         Mode::Public => 0o644,
     }
 }

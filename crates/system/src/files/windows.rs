@@ -65,7 +65,7 @@ pub fn has_mode(path: &Path, _: Mode) -> bool {
 /// Call it while the draft is still empty.
 pub fn set_mode(draft: &NamedTempFile, mode: Mode) -> io::Result<()> {
     match mode {
-        Mode::Private | Mode::Program => make_private(draft.path()),
+        Mode::Private => make_private(draft.path()),
         // It is as open as its folder.
         Mode::Public => Ok(()),
     }

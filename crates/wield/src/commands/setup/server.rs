@@ -96,7 +96,7 @@ pub fn is_of_home(entry: &Entry, computer: &Computer, home: &Home) -> bool {
     let Some(named) = named.filter(|it| !it.is_empty()).map(Path::new) else {
         return starts_wield(entry) && home.is_usual();
     };
-    let named = named.strip_prefix("~").map_or(named.to_owned(), |rest| computer.person.join(rest));
+    let named = computer.without_tilde(named);
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| PathBuf::from(path));
     starts_wield(entry) && real(&named) == real(home.root())
 }
