@@ -10,6 +10,7 @@ import { countWakeUps, threadsOfWield, traceScripts } from "./support/idle.js";
 const chain = sharedChain();
 const run = async () =>
   assertOutput(await chain.agent.run("test/echo", { value: "a" }), { value: "a" });
+const isKeeper = ({ url }) => url.endsWith("/keeper.html");
 
 /** The timers in one thread's trace that have neither had their one turn nor been cleared. */
 function timersLeft(events) {
@@ -22,6 +23,18 @@ function timersLeft(events) {
   return [...timers.values()];
 }
 
+/**
+ * A reload may keep the extension's process. The old offscreen page then shares a thread with the
+ * new one, and the timer that it set as it went away shows neither a turn nor a removal.
+ */
+function withoutOldOffscreenPage(trace) {
+  const load = trace.findLast(({ name, args }) => name === "CommitLoad" && isKeeper(args.data));
+  const { pid, tid, args } = load;
+  const isOfOldPage = (event) =>
+    event.pid === pid && event.tid === tid && event.args?.data?.frame !== args.data.frame;
+  return trace.filter((event) => !isOfOldPage(event));
+}
+
 test("after its start and a run, the extension's only timer lets go of the idle tab", async () => {
   const { wield, browser, site } = chain;
   await browser.open(site.url);
@@ -30,13 +43,13 @@ test("after its start and a run, the extension's only timer lets go of the idle 
     await browser.inExtension("void setTimeout(() => chrome.runtime.reload())");
     await wield.newBridge(bridge);
     await run();
-    const isKeeper = ({ url }) => url.endsWith("/keeper.html");
     await until("the offscreen page", async () => (await browser.targets()).some(isKeeper));
     // Timers fire in order, so the run's last save and its look at trust.json are done by then.
     await browser.inExtension("new Promise((resolve) => setTimeout(resolve, 2500))");
   });
   const threads = Object.entries(threadsOfWield(trace, site.url));
-  const left = threads.map(([name, isIts]) => [name, timersLeft(trace.filter(isIts))]);
+  const events = withoutOldOffscreenPage(trace);
+  const left = threads.map(([name, isIts]) => [name, timersLeft(events.filter(isIts))]);
   assert.deepEqual(Object.fromEntries(left), {
     "the service worker": [{ timeout: 180_000, repeats: false }],
     "the offscreen page": [],
