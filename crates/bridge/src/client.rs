@@ -4,16 +4,17 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::Value;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use wield_engine::Exchange;
 use wield_home::{Home, Pin};
 use wield_recipe::format::Effect;
-use wield_recipe::{ErrorCode, Failure, limits};
+use wield_recipe::{Failure, limits};
 
+use crate::call_error::{STUCK, mismatch, not_connected};
 use crate::connection::{Connection, OpenError};
 use crate::messages::{BrowserStatus, FromBridge, Job, RunOutput, ToBridge};
-use crate::profiles::{Choice, NOT_CONNECTED, OLDER, Profiles, STUCK, mismatch, not_connected};
-use crate::{RunHandle, RunState, WaitsFor, handover, socket};
+use crate::profiles::{Choice, Profiles};
+use crate::{CallError, RunHandle, RunState, WaitsFor, handover, socket};
 
 /// Long enough for an extension that is starting again, and short enough to say within two
 /// seconds that there is none.
@@ -78,7 +79,7 @@ impl Client {
         agent: &str,
         pin: Option<Pin>,
         handle: &RunHandle,
-    ) -> Result<Value, Failure> {
+    ) -> Result<Value, CallError> {
         let choice = pin.map_or(Choice::Any, Choice::Pinned);
         loop {
             let (connection, order) = (self.wait_for_bridge(&choice).await?, order.clone());
@@ -88,7 +89,7 @@ impl Client {
                 match call.next().await {
                     Some(FromBridge::State { state, .. }) => drop(handle.state.send_replace(state)),
                     Some(FromBridge::Taught { result, .. }) => return Ok(result),
-                    Some(FromBridge::Failed { error, .. }) => return Err(error),
+                    Some(FromBridge::Failed { error, .. }) => return Err(error.into()),
                     _ => break,
                 }
             }
@@ -100,7 +101,8 @@ impl Client {
         Err(not_connected(
             "The browser went away before the person had finished, so no recipe was saved. Start \
              again once it is open.",
-        ))
+        )
+        .into())
     }
 
     /// Has the job's tab opened, if a browser is there. A failure is left for the run to report.
@@ -126,21 +128,23 @@ impl Client {
 
     /// What to tell someone for whom [`Client::browsers`] found none.
     pub fn no_browser() -> Failure {
-        not_connected(NOT_CONNECTED)
+        CallError::NoBrowser.into()
     }
 
     /// [`Client::no_browser`], or the likelier cause if the extension went missing in an upgrade.
     pub fn absence(&self) -> Failure {
-        not_connected(if handover::has_failed(&self.home) {
-            handover::FAILED
-        } else {
-            NOT_CONNECTED
-        })
+        self.cause_of_absence().into()
+    }
+
+    fn cause_of_absence(&self) -> CallError {
+        if handover::has_failed(&self.home) {
+            return not_connected(handover::FAILED).into();
+        }
+        CallError::NoBrowser
     }
 
     /// It waits an upgrade out.
-    async fn wait_for_bridge(&self, choice: &Choice) -> Result<Arc<Connection>, Failure> {
-        let is_busy = || self.home.in_use().is_ok_and(|in_use| in_use.exclude_now().is_none());
+    async fn wait_for_bridge(&self, choice: &Choice) -> Result<Arc<Connection>, CallError> {
         // A profile that comes back from an upgrade during the look must not be overlooked.
         let rivals = || matches!(choice, Choice::Only { .. }).then(|| socket::list(&self.home));
         loop {
@@ -148,29 +152,29 @@ impl Client {
             match self.look_for_bridge(choice).await {
                 _ if handover::is_under_way(&self.home) => handover::wait(&self.home).await,
                 Ok(_) if rivals() != before => {}
-                // A bridge of an older protocol leaves as soon as its calls are done.
-                Err(failure) if failure.message.starts_with(OLDER) && is_busy() => {}
-                Err(failure) if failure.message == NOT_CONNECTED => return Err(self.absence()),
+                Err(CallError::NoBrowser) => return Err(self.cause_of_absence()),
                 outcome => return outcome,
             }
         }
     }
 
-    async fn look_for_bridge(&self, choice: &Choice) -> Result<Arc<Connection>, Failure> {
-        let mut absence = None;
-        let keep_trying = async {
-            loop {
-                match self.profiles.connect(choice).await {
-                    Err(last) if last.code == ErrorCode::BrowserNotConnected => {
-                        absence = Some(last)
-                    }
-                    outcome => return outcome,
-                }
-                sleep(LOOK_AGAIN_AFTER).await;
+    async fn look_for_bridge(&self, choice: &Choice) -> Result<Arc<Connection>, CallError> {
+        let is_busy = || self.home.in_use().is_ok_and(|in_use| in_use.exclude_now().is_none());
+        let (mut deadline, mut last) = (Instant::now() + WAIT_FOR_BRIDGE, None);
+        while Instant::now() < deadline {
+            let error = match timeout_at(deadline, self.profiles.connect(choice)).await {
+                Ok(Err(error)) if error.may_pass() => error,
+                Ok(outcome) => return outcome,
+                Err(_) => break,
+            };
+            // It leaves as soon as its calls are done, and the next one then needs the whole time.
+            if error.is_older_bridge() && is_busy() {
+                deadline = Instant::now() + WAIT_FOR_BRIDGE;
             }
-        };
-        let outcome = timeout(WAIT_FOR_BRIDGE, keep_trying).await;
-        outcome.unwrap_or_else(|_| Err(absence.unwrap_or_else(|| not_connected(STUCK))))
+            last = Some(error);
+            sleep(LOOK_AGAIN_AFTER).await;
+        }
+        Err(last.unwrap_or_else(|| not_connected(STUCK).into()))
     }
 }
 

@@ -6,6 +6,7 @@
 //! interprets recipes but vouches for none: the extension checks each signature itself.
 
 pub mod browsers;
+mod call_error;
 mod client;
 mod connection;
 mod handover;
@@ -16,6 +17,7 @@ mod socket;
 mod state;
 pub mod stdio;
 
+pub use call_error::CallError;
 pub use client::Client;
 pub use handover::{notes as handover_notes, rouse};
 pub use messages::{BrowserStatus, Budget, Job, RunOutput, SiteState, SourceState, Trace};

@@ -11,19 +11,11 @@ use wield_recipe::format::Effect;
 use wield_recipe::{ErrorCode, Failure, Instance};
 use wield_trust::Binding;
 
+use crate::call_error::{STUCK, not_connected};
 use crate::connection::{Connection, OpenError};
-use crate::{Job, PROTOCOL, socket};
+use crate::{CallError, Job, socket};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(1);
-
-pub(crate) const NOT_CONNECTED: &str = "No browser is connected to Wield. The person opens their \
-    browser with Wield's extension switched on (`wield setup` installs it), or runs \
-    `wield browser`. If it is open already, they restart it. `wield doctor` shows what is missing. \
-    A Wield that runs in WSL, a container or SSH cannot reach a browser outside: install it, and \
-    start the AI app, where the browser runs.";
-pub(crate) const OLDER: &str = "The browser runs an older";
-pub(crate) const STUCK: &str =
-    "The browser does not answer Wield. The person restarts the browser.";
 
 pub(crate) enum Choice {
     /// The one that connected last.
@@ -75,7 +67,7 @@ impl Profiles {
         Self { home, open: Mutex::default() }
     }
 
-    pub async fn connect(&self, choice: &Choice) -> Result<Arc<Connection>, Failure> {
+    pub async fn connect(&self, choice: &Choice) -> Result<Arc<Connection>, CallError> {
         let (mut fitting, mut trouble) = (Vec::new(), None);
         let paths: Vec<PathBuf> = socket::list(&self.home);
         for path in &paths {
@@ -84,25 +76,26 @@ impl Profiles {
                 Ok(open) => fitting.extend(
                     open.filter(|open| choice.profile().is_none_or(|id| id == open.profile)),
                 ),
-                Err(failure) => trouble = Some(failure),
+                Err(error) => trouble = Some(error),
             }
         }
         match (choice, fitting.as_slice(), trouble) {
             // The one that does not answer may be the one that the person means.
-            (Choice::Only { .. }, _, Some(failure)) | (_, [], Some(failure)) => Err(failure),
+            (Choice::Only { .. }, _, Some(error)) | (_, [], Some(error)) => Err(error),
             (_, [only], _) => Ok(Arc::clone(only)),
-            (Choice::Pinned(pin), [], _) => Err(pinned_is_absent(pin)),
-            (_, [], _) => Err(not_connected(NOT_CONNECTED)),
-            (Choice::Only { site }, several, _) => Err(unpinned(site, several)),
+            (Choice::Pinned(pin), [], _) => Err(pinned_is_absent(pin).into()),
+            (_, [], _) => Err(CallError::NoBrowser),
+            (Choice::Only { site }, several, _) => Err(unpinned(site, several).into()),
             _ => Err(not_connected(
                 "Two connected browser profiles have the same id, as copies of one folder do. The \
                  person closes one.",
-            )),
+            )
+            .into()),
         }
     }
 
     /// `None` if no bridge is behind the socket.
-    async fn open(&self, path: &Path) -> Result<Option<Arc<Connection>>, Failure> {
+    async fn open(&self, path: &Path) -> Result<Option<Arc<Connection>>, CallError> {
         let mut open = self.open.lock().await;
         open.retain(|connection| connection.is_open());
         if let Some(connection) = open.iter().find(|connection| connection.path == path) {
@@ -114,8 +107,8 @@ impl Profiles {
                 Ok(open.last().cloned())
             }
             Ok(Err(OpenError::Unreachable)) => Ok(None),
-            Ok(Err(OpenError::Protocol(theirs))) => Err(not_connected(mismatch(theirs))),
-            Err(_) => Err(not_connected(STUCK)),
+            Ok(Err(OpenError::Protocol(theirs))) => Err(CallError::Protocol(theirs)),
+            Err(_) => Err(not_connected(STUCK).into()),
         }
     }
 }
@@ -137,17 +130,4 @@ fn unpinned(site: &str, connected: &[Arc<Connection>]) -> Failure {
         ids.join(", ")
     );
     Failure::new(ErrorCode::WriteDenied, message)
-}
-
-pub(crate) fn mismatch(theirs: u32) -> String {
-    let (start, fix) = if theirs < PROTOCOL {
-        (OLDER, "runs `wield setup` and restarts the browser")
-    } else {
-        ("The browser runs a newer", "restarts this AI app, or upgrades the Wield that it starts")
-    };
-    format!("{start} Wield (protocol {theirs}, not {PROTOCOL}). The person {fix}.")
-}
-
-pub(crate) fn not_connected(message: impl Into<String>) -> Failure {
-    Failure::new(ErrorCode::BrowserNotConnected, message)
 }

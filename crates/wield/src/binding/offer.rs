@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::timeout;
-use wield_bridge::{Client, RunHandle};
+use wield_bridge::{CallError, RunHandle};
 use wield_recipe::format::Site;
 use wield_recipe::text::did_you_mean;
 use wield_recipe::{Failure, Instance, SiteId};
@@ -85,8 +85,8 @@ async fn open(service: &Service, site: &SiteId, name: &str, agent: &str) -> Opti
     let answer = timeout(PATIENCE, service.browser.lesson(order, agent, pin, &handle)).await;
     match answer.ok()? {
         Ok(outcome) => serde_json::from_value(outcome).ok(),
-        Err(failure) if failure.message == Client::no_browser().message => None,
-        Err(failure) => Some(Offered::Failed(failure.message)),
+        Err(CallError::NoBrowser) => None,
+        Err(error) => Some(Offered::Failed(Failure::from(error).message)),
     }
 }
 
