@@ -87,18 +87,9 @@ fn install(home: &Home, aim: Aim) -> Result<SigningKey, Failure> {
     teach::traces::sweep(home);
 
     let installer = Installer { home, key: &key, lock: &lock, aim };
-    let unfinished = match installer.standing(Record::load(home)?) {
-        Standing::Outranked(record)
-            if aim == Aim::Restore && !extension::has_build(home, &record.extension) =>
-        {
-            let message = format!(
-                "The extension's folder is incomplete, and it is a newer Wield's. Run: {} setup",
-                shell_word(&home.program().to_string_lossy())
-            );
-            return Err(Failure::new(ErrorCode::SetupFailed, message));
-        }
-        Standing::Outranked(_) if is_trusted => return Ok(key),
-        Standing::Outranked(_) => None,
+    let unfinished = match installer.standing(Record::load(home)?)? {
+        Standing::Outranked if is_trusted => return Ok(key),
+        Standing::Outranked => None,
         Standing::Installed(record) => installer.mend(record).map(|()| None)?,
         Standing::Due(record) => Some(installer.upgrade(record)),
     };
@@ -119,7 +110,7 @@ fn install(home: &Home, aim: Aim) -> Result<SigningKey, Failure> {
 
 /// Of this program, beside what the home holds.
 enum Standing {
-    Outranked(Record),
+    Outranked,
     Installed(Record),
     Due(Record),
 }
@@ -132,24 +123,31 @@ struct Installer<'a> {
 }
 
 impl Installer<'_> {
-    fn standing(&self, found: Option<Record>) -> Standing {
+    fn standing(&self, found: Option<Record>) -> Result<Standing, Failure> {
         let mut this = Release::of_this_program();
         let Some(record) = found else {
-            return Standing::Due(Record::succeeding(None, this));
+            return Ok(Standing::Due(Record::succeeding(None, this)));
         };
-        match this.compare(&record.release) {
-            Ordering::Equal if record.stage == Stage::Whole => return Standing::Installed(record),
-            Ordering::Equal => return Standing::Due(record),
-            Ordering::Greater if self.aim == Aim::Serve => return Standing::Outranked(record),
-            Ordering::Greater => {}
-            // The person's choice has to outrank every build that exists so far.
-            Ordering::Less if self.aim.restores() && this.version == record.release.version => {
-                this.built = Timestamp::now().max(record.release.built);
+        let release = match (this.compare(&record.release), self.aim) {
+            (Ordering::Equal, _) if record.stage == Stage::Whole => {
+                return Ok(Standing::Installed(record));
             }
-            Ordering::Less if self.aim == Aim::Downgrade => {}
-            Ordering::Less => return Standing::Outranked(record),
-        }
-        Standing::Due(Record::succeeding(Some(record), this))
+            (Ordering::Equal, _) => return Ok(Standing::Due(record)),
+            (Ordering::Greater, Aim::Serve) => return Ok(Standing::Outranked),
+            // The person's choice has to outrank every build that exists so far.
+            (Ordering::Less, aim) if aim.restores() && this.version == record.release.version => {
+                this.built = Timestamp::now().max(record.release.built);
+                this
+            }
+            (Ordering::Greater, _) | (Ordering::Less, Aim::Downgrade) => this,
+            (Ordering::Less, Aim::Restore)
+                if !extension::has_build(self.home, &record.extension) =>
+            {
+                return Err(newer_must_restore(self.home));
+            }
+            (Ordering::Less, _) => return Ok(Standing::Outranked),
+        };
+        Ok(Standing::Due(Record::succeeding(Some(record), release)))
     }
 
     /// The program goes first, so that the browser's next bridge can finish what is left.
@@ -188,4 +186,12 @@ impl Installer<'_> {
     fn write_catalog(&self) -> Result<(), Failure> {
         wield_catalog::install_built_in(self.home, self.key, &embedded::recipes(), &[], self.lock)
     }
+}
+
+fn newer_must_restore(home: &Home) -> Failure {
+    let message = format!(
+        "The extension's folder is incomplete, and it is a newer Wield's. Run: {} setup",
+        shell_word(&home.program().to_string_lossy())
+    );
+    Failure::new(ErrorCode::SetupFailed, message)
 }

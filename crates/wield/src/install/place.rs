@@ -3,6 +3,7 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
+use wield_bridge::browsers::Computer;
 use wield_home::Home;
 use wield_recipe::{ErrorCode, Failure};
 
@@ -66,11 +67,10 @@ fn on_path(program: &Path) -> Option<PathBuf> {
     commands().find(|path| path.canonicalize().is_ok_and(|it| it == real))
 }
 
-/// Where the command `wield` is looked for.
+/// Each command `wield` on the `PATH`.
 fn commands() -> impl Iterator<Item = PathBuf> {
-    let folders: Vec<PathBuf> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    folders.into_iter().filter(|it| it.is_absolute()).map(|folder| folder.join(main_name()))
+    let found = Computer::this().into_iter().flat_map(|computer| computer.commands("wield"));
+    found.filter(|path| path.is_absolute())
 }
 
 fn is_npms(path: &Path) -> bool {
