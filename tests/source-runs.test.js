@@ -4,8 +4,11 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { assertError, assertOutput, until } from "./support/basics.js";
+import { countWakeUps } from "./support/idle.js";
 import { fakeBridge } from "./support/lines.js";
+import { join } from "./support/member.js";
 import { answered } from "./support/pages.js";
 import { recipe, sha256, writeRecipe } from "./support/recipes.js";
 import { Registry } from "./support/registry.js";
@@ -300,6 +303,36 @@ test("the bridge syncs with no agent and no command", async () => {
   await wield.browser({ env: { WIELD_SYNC_SECONDS: "1" } });
   await registry.publish(apiKey, recipe("new", "/echo"));
   await until("the new recipe", async () => (await wield.json("show", "test/new")).ok);
+});
+
+test("with no source nothing wakes to sync, and one that is added later is kept fresh", async (t) => {
+  const publishedLater = async (colleague, name) => {
+    await registry.publish(apiKey, recipe(name, "/echo"));
+    await until("the new recipe", async () => (await colleague.json("show", `test/${name}`)).ok);
+  };
+  const joinOnceIdle = async (colleague, pid) => {
+    await until("three seconds with no wake-up", async () => {
+      const count = countWakeUps(pid);
+      await sleep(3000);
+      return count() === 0;
+    });
+    await join(colleague, registry, await registry.apiKey("acme", "read"));
+  };
+  const env = { WIELD_SYNC_SECONDS: "1" };
+  await t.test("by the bridge", async (t) => {
+    const colleague = Wield.for(t);
+    await colleague.browser({ env });
+    await joinOnceIdle(colleague, await colleague.bridgePid());
+    await publishedLater(colleague, "for-the-bridge");
+  });
+  await t.test("by wield-mcp, from its next call on", async (t) => {
+    const colleague = Wield.for(t, { env });
+    const agent = await colleague.agent();
+    delete colleague.env.WIELD_SYNC_SECONDS;
+    await joinOnceIdle(colleague, agent.pid);
+    await agent.call("status");
+    await publishedLater(colleague, "for-the-server");
+  });
 });
 
 test("before a browser is needed", async (t) => {

@@ -2,14 +2,20 @@
 //! `wield-mcp` never holds its memory.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::process::Command;
+use tokio::sync::Notify;
+use tokio::time::sleep;
 use wield_catalog::sync::Schedule;
-use wield_home::{Home, env};
+use wield_home::{Home, Source, env};
 
 use crate::install;
+
+/// It keeps the look off the way of the call that woke the process.
+const AFTER_A_CALL: Duration = Duration::from_secs(1);
 
 /// Returns at once. What goes wrong shows in `wield status`.
 pub fn start_due() {
@@ -18,27 +24,47 @@ pub fn start_due() {
     }
 }
 
-/// Now, and for as long as this process lives.
-pub fn keep_going() {
-    if let (Some(schedule), Ok(home)) = (Schedule::from_env(), Home::locate()) {
-        tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(start(&home, schedule)).await;
+/// Keeps the sources fresh. With none, it sets no timer.
+#[derive(Clone, Default)]
+pub struct Upkeep(Arc<Notify>);
+
+impl Upkeep {
+    /// Now, and for as long as this process lives.
+    pub fn start() -> Self {
+        let upkeep = Self::default();
+        if let (Some(schedule), Ok(home)) = (Schedule::from_env(), Home::locate()) {
+            tokio::spawn(upkeep.clone().keep_going(home, schedule));
+        }
+        upkeep
+    }
+
+    /// For whenever the process is awake anyway, as a first source may have been added.
+    pub fn look_soon(&self) {
+        self.0.notify_one();
+    }
+
+    async fn keep_going(self, home: Home, schedule: Schedule) {
+        loop {
+            let wait = start(&home, schedule);
+            if wait.is_none() {
+                self.0.notified().await;
             }
-        });
+            sleep(wait.unwrap_or(AFTER_A_CALL)).await;
+        }
     }
 }
 
-/// Gives the time until it should look again.
-fn start(home: &Home, schedule: Schedule) -> Duration {
-    let mut next = schedule.interval;
-    for source in home.sources().unwrap_or_default() {
-        match schedule.wait(&home.sync_state(&source.name), Timestamp::now()) {
-            Duration::ZERO => drop(spawn(home, &source.name)),
-            wait => next = next.min(wait),
-        }
-    }
-    next
+/// Gives the time until it should look again, if there is a source.
+fn start(home: &Home, schedule: Schedule) -> Option<Duration> {
+    let wait_after_starting =
+        |source: Source| match schedule.wait(&home.sync_state(&source.name), Timestamp::now()) {
+            Duration::ZERO => {
+                spawn(home, &source.name);
+                schedule.interval
+            }
+            wait => wait.min(schedule.interval),
+        };
+    home.sources().unwrap_or_default().into_iter().map(wait_after_starting).min()
 }
 
 fn spawn(home: &Home, source: &str) -> Option<()> {

@@ -106,7 +106,12 @@ fn log(limit: usize) -> Result<Report, Failure> {
 
 async fn bridge() -> Result<(), Failure> {
     let home = Home::locate()?;
-    let installed = install::for_bridge(&home);
-    background_sync::keep_going();
+    let mut installed = install::for_bridge(&home);
+    let (upkeep, mut fate) = (background_sync::Upkeep::start(), installed.fate);
+    // The bridge asks at each call, and when `wield source add` rouses it.
+    installed.fate = Box::new(move || {
+        upkeep.look_soon();
+        fate()
+    });
     wield_bridge::host::serve(home, installed, teach::hold).await
 }

@@ -20,7 +20,7 @@ use wield_bridge::stdio::Input;
 use wield_home::env;
 use wield_recipe::{ErrorCode, Failure, json, limits};
 
-use crate::background_sync;
+use crate::background_sync::Upkeep;
 use crate::binding::offer;
 use crate::commands::setup::bundle::Guide;
 use crate::report::failure_json;
@@ -37,8 +37,7 @@ pub async fn serve() -> Result<(), Failure> {
 
 pub async fn serve_guided(guide: Option<Guide>) -> Result<(), Failure> {
     let (input, output) = wield_bridge::stdio::streams();
-    let server = Server { guide, ..Server::default() };
-    background_sync::keep_going();
+    let server = Server { guide, upkeep: Upkeep::start(), ..Server::default() };
     let input = mended(input, server.runs.gone.clone().drop_guard());
     let running = server.serve((input, output)).await;
     match running {
@@ -89,6 +88,7 @@ struct Server {
     service: Mutex<Option<Arc<Service>>>,
     runs: Runs,
     guide: Option<Guide>,
+    upkeep: Upkeep,
 }
 
 impl ServerHandler for Server {
@@ -111,6 +111,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        self.upkeep.look_soon();
         let agent = context.client_info().map_or("an MCP client".to_owned(), |client| client.name);
         let arguments = request.arguments.unwrap_or_default();
         let outcome = match request.name.as_ref() {

@@ -86,6 +86,8 @@ pub fn add(service: &Service, args: AddArgs) -> Result<Report, Failure> {
     let _progress = Progress::start(&format!("Fetching the recipes of {name}"));
     let synced =
         syncer.add(Source { name: name.clone(), url, anchor, generation: 0 }, before, &access)?;
+    // A bridge that has had no source so far starts to sync.
+    wield_bridge::rouse(home);
 
     let (source, clashes) = (with_outcome(service, &name, &synced), clashes_of(service, &[&name]));
     let mut warnings = Vec::from_iter(staleness(&source));
