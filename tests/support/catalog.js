@@ -11,7 +11,7 @@ const KINDS = {
   recorded:
     "The tests replay it against real recordings of the site, which may cover only some of its fields. The date is that of the oldest, and the site may have changed since",
   documented:
-    "It was written from documentation or source code, and the tests run it on answers that we wrote, or only in part on a recording",
+    "It was written from documentation or source code, and the tests run it on made-up answers, or only in part on a recording",
 };
 
 /** Each with its `file` below `recipes/`, sorted by id. */
@@ -70,7 +70,7 @@ export function catalogPage(recipes) {
 
 # The built-in catalog
 
-${recipes.length} recipes for ${apps.size + sites.size} sites: ${recipes.length - writes} reads and ${writes} writes, of which ${count((one) => one.requires_login)} need a login.
+${recipes.length} recipes for ${apps.size + sites.size} sites: ${recipes.length - writes} reads and ${writes} writes. ${count((one) => one.requires_login)} of all need a login.
 ${apps.size} of the sites are software that people host themselves.
 
 ${table(["Evidence", "Recipes", "Meaning"], kinds)}
