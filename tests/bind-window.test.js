@@ -275,6 +275,7 @@ test("it speaks German, and says when Wield has gone away", async () => {
   await window.shows(/does not answer/, "#problem");
   assert.equal(await window.canTrust(), false);
   await browser.close();
+  await until("the bridge to end", async () => !(await wield.bridgePid()));
   assertError(await run("garage"), "site_not_added", /No browser answers.*same call.*site add/);
 
   browser = await wield.browser({ flags: ["--accept-lang=de"] });

@@ -126,13 +126,13 @@ test("repair runs there, renews the evidence, and binds nothing more", async () 
   assert.equal((await inWindow("confirm", file, "--url", fork.url)).instance, "spork:default");
 
   fork.routes["/echo"] = ({ query }) => ({ data: { value: query.get("value") } });
+  const today = () => new Date().toISOString().slice(0, 10);
+  const dayBefore = today();
   assert.equal((await inWindow("repair", old.id, "--pick", "get.value=1")).version, 2);
   assertOutput(await run(old.id), X);
   const mended = JSON.parse(wield.read(`own/${old.id}/2.json`));
-  assert.deepEqual(mended.evidence, {
-    kind: "recorded",
-    date: new Date().toISOString().slice(0, 10),
-  });
+  const date = mended.evidence.date === dayBefore ? dayBefore : today();
+  assert.deepEqual(mended.evidence, { kind: "recorded", date });
   assert.equal((await wield.json("site", "list")).instances.length, 1);
 });
 

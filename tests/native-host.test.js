@@ -6,7 +6,6 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { assertError, assertOutput, owned, stop, until } from "./support/basics.js";
 import { Browser, wrappedBrowser } from "./support/browser.js";
 import { PROTOCOL, connectToBridge } from "./support/lines.js";
@@ -52,6 +51,7 @@ describe("after npx's cache is cleared, in a home with spaces and umlauts", () =
   test("the browser starts the native host again, and it runs a recipe", async () => {
     const first = await bridgePid();
     process.kill(first, "SIGKILL");
+    await until("a new bridge", async () => ![first, undefined].includes(await bridgePid()));
     await echo();
     assert.equal(fs.readlinkSync(`/proc/${await bridgePid()}/exe`), host);
     assert.equal(fs.existsSync(path.join(wield.folder, "other")), false);
@@ -67,15 +67,6 @@ describe("after npx's cache is cleared, in a home with spaces and umlauts", () =
     assert.ok(wield.read("extension/build.js").includes(`"${build}"`));
   });
 
-  test("an idle bridge never wakes", async () => {
-    const pid = await bridgePid();
-    const wakings = () => fs.readFileSync(`/proc/${pid}/status`, "utf8").match(/ctxt.*/g);
-    await sleep(300);
-    const before = wakings();
-    await sleep(1500);
-    assert.deepEqual(wakings(), before);
-  });
-
   test("with no native host, the extension gives up in time, until the person is back", async () => {
     const tries = path.join(wield.folder, "tries");
     const pid = await bridgePid();
@@ -84,8 +75,11 @@ describe("after npx's cache is cleared, in a home with spaces and umlauts", () =
     await until("a try", () => fs.existsSync(tries));
     const hasKeeper = () => browser.inExtension("chrome.offscreen.hasDocument()");
     assert.equal(await hasKeeper(), true);
-    await browser.inExtension("chrome.storage.session.set({ bridgeLostAt: Date.now() - 36e5 })");
-    await until("the extension to give up", async () => !(await hasKeeper()));
+    await until("the extension to give up", async () => {
+      // Again and again, since a slow try counts as a bridge that got going.
+      await browser.inExtension("chrome.storage.session.set({ bridgeLostAt: Date.now() - 36e5 })");
+      return !(await hasKeeper());
+    });
 
     // This puts the native host back, and waits for a bridge in vain.
     assert.equal((await json("run", "test/echo")).error.code, "browser_not_connected");

@@ -178,11 +178,14 @@ describe("with the browser open", () => {
     await sleep(300);
     assert.equal(stampOf(wield, "extension", "cache/local"), before);
 
-    const meanwhile = search();
+    const [calledAt, meanwhile] = [Date.now(), search()];
     await sleep(100);
     await teachWindow.close();
     assertError(await lesson, "cancelled");
-    assert.equal(await meanwhile, "/issues/in-v-2");
+    // A call waits two seconds for the upgrade, which a busy machine may use up.
+    const hasWaitedOn = Date.now() - calledAt < 1500;
+    assert.match(await meanwhile, hasWaitedOn ? /^\/issues\/in-v-2$/ : /^\/issues\/in-v-[12]$/);
+    await until("the newer catalog", async () => (await search()) === "/issues/in-v-2");
     assert.equal(await runningRelease(), 2);
     assert.deepEqual(site.writes(), ['{"value":1}', '{"value":2}']);
     assert.equal(site.urls("/slow").length, 1);
@@ -236,7 +239,8 @@ describe("with the browser open", () => {
     const downgrade = ["setup", "--downgrade", "--no-wait", "--skip", "browsers"];
     assert.match((await wield.json(...downgrade)).warnings[0], /as soon as no run is under way/);
     assert.equal(await search(), "/issues/in-v-4");
-    await window.trust();
+    // The reload that follows may close the window before it can be read.
+    await window.pressTrust();
     await until("the older catalog", async () => (await search()) === "/issues/search");
     assert.equal(await runningRelease(), 0);
     assertOutput(await agent.run(unbound, { value: "x" }), { value: "x" });

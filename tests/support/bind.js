@@ -50,9 +50,13 @@ export class BindWindow extends Person {
     return until("the button to wake", () => this.canTrust());
   }
 
-  async trust(button = TRUST) {
+  async pressTrust(button = TRUST) {
     await this.awake();
     await this.click(button);
+  }
+
+  async trust(button = TRUST) {
+    await this.pressTrust(button);
     await this.shows(/is saved|ist gespeichert/, "#title");
   }
 }
