@@ -58,6 +58,65 @@ test("what the person wrote into an entry outlasts uninstall, in a backup, until
   assert.deepEqual(kept_backups.filter(fs.existsSync), []);
 });
 
+test("an entry that differs from set-up's in any way is kept in a backup", async (t) => {
+  const keptBy = async (desktop) => {
+    const { kept_backups } = await desktop.json(["uninstall", "--yes"]);
+    return kept_backups.map((file) => fs.readFileSync(file, "utf8"));
+  };
+  const pinned = settingsWith({ command: "npx", args: ["-y", "wield-mcp@0.1.0"] });
+  const desktop = usualDesktop(t, { [CURSOR]: pinned });
+  await desktop.setUp(APPS);
+  assert.deepEqual(await keptBy(desktop), [pinned]);
+
+  const added = usualDesktop(t, { [CURSOR]: "{}" });
+  const { mcp_server } = await added.setUp(APPS);
+  const withRecipes = settingsWith({ ...mcp_server, env: { WIELD_RECIPES_DIR: "/my/recipes" } });
+  added.put(CURSOR, withRecipes);
+  assert.ok((await keptBy(added)).includes(withRecipes));
+});
+
+test("set-up keeps an entry's variables and their comments, and names the home that it leaves", async (t) => {
+  const desktop = usualDesktop(t, {
+    [CURSOR]: '{"mcpServers": {"wield": {"command": "wield", "env": {\n// "A": "1"\n}}}}',
+    [CODEX]:
+      '[mcp_servers.wield]\ncommand = "wield"\nenabled = false\n' +
+      '# Mine\n[mcp_servers.wield.env]\nWIELD_HOME = "/old" # Too\n',
+  });
+  const { apps, warnings } = await desktop.setUp(APPS);
+  assert.match(desktop.read(CURSOR), /"env": {\n\/\/ "A": "1"\n/);
+  const variables = `# Mine\n[mcp_servers.wield.env]\nWIELD_HOME = "${desktop.wield.home}" # Too\n`;
+  assert.ok(desktop.read(CODEX).endsWith(variables), desktop.read(CODEX));
+  assert.deepEqual(
+    apps.map(({ remark }) => remark),
+    ["in place of: wield", "in place of the home /old, which keeps its recipes and sites"],
+  );
+  assert.match(warnings.join(), /Codex has the server "wield" switched off/);
+  const again = actions(await desktop.setUp(APPS));
+  assert.deepEqual(again, { cursor: "up_to_date", codex: "up_to_date" });
+});
+
+test("--purge keeps the backups of a broken file, and of one that starts another home", async (t) => {
+  const desktop = usualDesktop(t, { [CLAUDE]: '{"a": 1}', [CURSOR]: "{}" });
+  const env = { WIELD_HOME: desktop.path("old") };
+  await desktop.setUp(APPS, { env });
+  await desktop.setUp(["--only", "cursor"]);
+  desktop.put(CLAUDE, '{"a');
+  assertError(await desktop.json(["uninstall", "--yes", "--purge"], { env }), "setup_failed");
+  assert.equal(desktop.read(`${CLAUDE}.wield-backup`), '{"a": 1}');
+  assert.equal(desktop.read(`${CURSOR}.wield-backup`), "{}");
+});
+
+test("uninstall deletes only a file that set-up made, and lists only backups that matter", async (t) => {
+  const desktop = usualDesktop(t, { [CLAUDE]: '{"a": 1}', [CURSOR]: "{}", [CODEX]: "" });
+  await desktop.setUp(APPS);
+  fs.rmSync(desktop.path(`${CODEX}.wield-backup`));
+  desktop.put(CURSOR, "{}");
+  const { kept_backups } = await desktop.json(["uninstall", "--yes", "--only", "cursor,codex"]);
+  assert.deepEqual(kept_backups, []);
+  assert.deepEqual(fs.readdirSync(desktop.path(".cursor")), ["mcp.json"]);
+  assert.equal(desktop.read(CODEX).trim(), "");
+});
+
 test("set-up waits for Claude Code's lock, and leaves none of its own", async (t) => {
   const desktop = new Desktop(t, { [CLAUDE]: "{}", [`${CLAUDE}.lock/`]: "" });
   const setUp = desktop.setUp(APPS);

@@ -34,11 +34,10 @@ pub fn entries(home: &Home, computer: &Computer) -> Vec<Finding> {
 
 fn judge(name: &str, entry: &Entry) -> Option<Finding> {
     let program = server::words(entry).next()?;
-    let says = |member: &str, truth: bool| entry.get(member).is_some_and(|it| *it == truth);
     Some(if Path::new(program).is_absolute() && !Path::new(program).exists() {
         Err(format!("{name} starts {program}, which is gone. Run `wield setup`."))
-    } else if says("enabled", false) || says("disabled", true) {
-        Err(format!("{name} has the server \"wield\" switched off. Switch it on there."))
+    } else if server::is_switched_off(entry) {
+        Err(server::advice_to_switch_on(name))
     } else {
         Ok(format!("{name} starts {program}"))
     })

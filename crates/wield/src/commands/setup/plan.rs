@@ -49,7 +49,7 @@ impl Plan {
     /// A place that cannot be changed is left alone, and holds up no other.
     pub fn carry_out(&mut self, computer: &Computer, home: &Home) -> Result<(), Failure> {
         for change in self.changes.iter_mut().filter(|change| change.is_due()) {
-            Receipt::change(home, |receipt| record(change, receipt))?;
+            Receipt::change(home, |receipt| record(change, &self.server, receipt))?;
             let done = match &change.place {
                 Place::Browser(signpost) => {
                     signpost.write(computer, home).map(|()| None).map_err(|it| it.message)
@@ -57,7 +57,7 @@ impl Plan {
                 // Read again, since the app may have saved it while the question was open.
                 Place::App(app, file) => between_saves(app, file, || {
                     let settings = read(app, file)?;
-                    settings.set(&server::merged(app, settings.entry.as_ref(), &self.server))
+                    settings.set(&server::merged(app, settings.entry.as_ref(), &self.server, home))
                 }),
             };
             match done {
@@ -68,15 +68,16 @@ impl Plan {
         Ok(())
     }
 
-    /// A sentence for each file that Wield can change, but its app may not read.
+    /// A sentence for each file that Wield can change, and whose app may still not start it.
     pub fn cautions(&self) -> impl Iterator<Item = String> {
         self.changes.iter().filter_map(|change| {
             let Place::App(app, file) = &change.place else { return None };
-            let oddity = Settings::read(app, file).ok()?.oddity()?;
-            let (name, file) = (app.name, file.display());
-            Some(format!(
-                "{name} may refuse {file}, since {oddity}. Save it as plain JSON in UTF-8."
-            ))
+            let (settings, name, file) = (read(app, file).ok()?, app.name, file.display());
+            let refusal = settings.oddity().map(|oddity| {
+                format!("{name} may refuse {file}, since {oddity}. Save it as plain JSON in UTF-8.")
+            });
+            let is_off = settings.entry.as_ref().is_some_and(server::is_switched_off);
+            refusal.or_else(|| is_off.then(|| server::advice_to_switch_on(name)))
         })
     }
 
@@ -105,7 +106,7 @@ fn for_browser(
         Leads::Here => (Action::UpToDate, None),
         Leads::HereOutdated => (Action::Update, None),
         Leads::Elsewhere(other) => {
-            (Action::Update, Some(format!("it now starts another Wield, {}", other.display())))
+            (Action::Update, Some(format!("in place of another Wield, {}", other.display())))
         }
     };
     Change { remark, ..Change::new(kind.id, kind.name, Place::Browser(signpost), action) }
@@ -114,14 +115,21 @@ fn for_browser(
 fn for_app(app: &'static App, ours: &Entry, computer: &Computer, home: &Home) -> Change {
     let file = app.file(computer);
     let weighed = read(app, &file).and_then(|settings| {
-        let wanted = server::merged(app, settings.entry.as_ref(), ours);
+        let wanted = server::merged(app, settings.entry.as_ref(), ours, home);
         let outcome = match &settings.entry {
             Some(present) if *present == wanted => return Ok((Action::UpToDate, None)),
             Some(present) if server::is_of_home(present, computer, home) => {
                 let words: Vec<&str> = server::words(present).collect();
-                (Action::Update, Some(format!("it now starts: {}", words.join(" "))))
+                (Action::Update, Some(format!("in place of: {}", words.join(" "))))
             }
-            Some(_) => (Action::Update, Some("it now starts another Wield home".to_owned())),
+            Some(present) => {
+                let other = server::named_home(present).map_or_else(
+                    || "Wield's usual home".to_owned(),
+                    |named| format!("the home {}", named.display()),
+                );
+                let remark = format!("in place of {other}, which keeps its recipes and sites");
+                (Action::Update, Some(remark))
+            }
             None if settings.exists() => (Action::Add, None),
             None => (Action::Create, None),
         };
@@ -140,11 +148,17 @@ fn read(app: &'static App, file: &Path) -> Result<Settings, String> {
 }
 
 /// Before the change, so that no interruption leaves a file that nothing remembers.
-fn record(change: &Change, receipt: &mut Receipt) {
+fn record(change: &Change, server: &Entry, receipt: &mut Receipt) {
     let id = change.id.to_owned();
     match &change.place {
         Place::Browser(signpost) => note(&mut receipt.browsers, (id, signpost.clone())),
-        Place::App(_, file) => note(&mut receipt.apps, (id, file.clone())),
+        Place::App(app, file) => {
+            note(&mut receipt.apps, (id, file.clone()));
+            note(&mut receipt.entries, server::fresh(app, server));
+            if !file.exists() {
+                note(&mut receipt.created, file.clone());
+            }
+        }
     }
     if let Place::Browser(Signpost::File(file)) | Place::App(_, file) = &change.place {
         for folder in file.ancestors().skip(1).take_while(|folder| !folder.exists()) {

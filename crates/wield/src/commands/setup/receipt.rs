@@ -8,6 +8,8 @@ use wield_bridge::browsers::Signpost;
 use wield_home::{Home, files};
 use wield_recipe::Failure;
 
+use super::server::Entry;
+
 const FORMAT: u32 = 1;
 
 /// Places come with the id of their browser or app.
@@ -16,6 +18,12 @@ pub struct Receipt {
     format: u32,
     pub browsers: Vec<(String, Signpost)>,
     pub apps: Vec<(String, PathBuf)>,
+    /// Each form of the apps' entry that set-up has written. Any other holds something of the person's.
+    #[serde(default)]
+    pub entries: Vec<Entry>,
+    /// The apps' files that were not there before.
+    #[serde(default)]
+    pub created: Vec<PathBuf>,
     /// Those that were made for the files above.
     pub folders: Vec<PathBuf>,
     pub has_connected: bool,
@@ -55,7 +63,7 @@ mod tests {
         let home = Home::at(folder.path()).unwrap();
         let sample = r#"{"format": 1, "apps": [["codex", "/c.toml"]], "folders": ["/f"],
             "browsers": [["brave", {"file": "/m.json"}], ["edge", {"registry_key": "Software"}]],
-            "has_connected": true}"#;
+            "entries": [{"command": "/w"}], "created": ["/c.toml"], "has_connected": true}"#;
         std::fs::write(Receipt::path(&home), sample).unwrap();
         let expected = Receipt {
             format: 1,
@@ -64,6 +72,8 @@ mod tests {
                 ("edge".into(), Signpost::RegistryKey("Software".into())),
             ],
             apps: vec![("codex".into(), "/c.toml".into())],
+            entries: vec![Entry::from_iter([("command".into(), "/w".into())])],
+            created: vec!["/c.toml".into()],
             folders: vec!["/f".into()],
             has_connected: true,
         };

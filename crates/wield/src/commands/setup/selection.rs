@@ -26,7 +26,11 @@ fn names() -> PossibleValuesParser {
 
 impl Selection {
     pub fn browsers() -> Self {
-        Self { only: vec![BROWSERS.to_owned()], skip: Vec::new() }
+        Self::only(BROWSERS)
+    }
+
+    pub fn only(name: &str) -> Self {
+        Self { only: vec![name.to_owned()], skip: Vec::new() }
     }
 
     pub fn has(&self, id: &str) -> bool {

@@ -37,21 +37,20 @@ fn as_text(path: &Path) -> Result<Value, Failure> {
     })
 }
 
+/// `ours` in the form that `app` wants.
+pub fn fresh(app: &App, ours: &Entry) -> Entry {
+    let transport = app.names_transport.then(|| ("type".to_owned(), "stdio".into()));
+    transport.into_iter().chain(ours.clone()).collect()
+}
+
 /// `ours` over `present`, which keeps what the person has added, such as variables and time limits.
-pub fn merged(app: &App, present: Option<&Entry>, ours: &Entry) -> Entry {
+/// It removes no member, since comments would go along.
+pub fn merged(app: &App, present: Option<&Entry>, ours: &Entry, home: &Home) -> Entry {
     let mut entry = present.cloned().unwrap_or_default();
-    if app.names_transport {
-        entry.insert("type".into(), "stdio".into());
+    if let Some(named) = entry.get_mut("env").and_then(|variables| variables.get_mut(env::HOME)) {
+        *named = home.root().to_string_lossy().into();
     }
-    if let Some(Value::Object(variables)) = entry.get_mut("env")
-        && ours.get("env").is_none_or(|ours| ours[env::HOME].is_null())
-    {
-        variables.shift_remove(env::HOME);
-        if variables.is_empty() {
-            entry.shift_remove("env");
-        }
-    }
-    for (name, value) in ours {
+    for (name, value) in &fresh(app, ours) {
         match (entry.get_mut(name), value) {
             (Some(Value::Object(theirs)), Value::Object(more)) => theirs.extend(more.clone()),
             _ => drop(entry.insert(name.clone(), value.clone())),
@@ -84,16 +83,22 @@ fn name_of(word: &str) -> &str {
     [".exe", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
 }
 
-/// Whether it holds nothing but what set-up writes.
-pub fn is_plain(entry: &Entry) -> bool {
-    let variables = entry.get("env").and_then(Value::as_object).into_iter().flatten();
-    entry.keys().all(|name| matches!(name.as_str(), "type" | "command" | "args" | "env"))
-        && variables.into_iter().all(|(name, _)| name == env::HOME || name == env::RECIPES_DIR)
+pub fn is_switched_off(entry: &Entry) -> bool {
+    let says = |member: &str, truth: bool| entry.get(member).is_some_and(|it| *it == truth);
+    says("enabled", false) || says("disabled", true)
+}
+
+pub fn advice_to_switch_on(app: &str) -> String {
+    format!("{app} has the server \"wield\" switched off. Switch it on there.")
+}
+
+/// `None` if it starts the usual one.
+pub fn named_home(entry: &Entry) -> Option<&Path> {
+    entry.get("env")?[env::HOME].as_str().filter(|it| !it.is_empty()).map(Path::new)
 }
 
 pub fn is_of_home(entry: &Entry, computer: &Computer, home: &Home) -> bool {
-    let named = entry.get("env").and_then(|variables| variables[env::HOME].as_str());
-    let Some(named) = named.filter(|it| !it.is_empty()).map(Path::new) else {
+    let Some(named) = named_home(entry) else {
         return starts_wield(entry) && home.is_usual();
     };
     let named = computer.without_tilde(named);

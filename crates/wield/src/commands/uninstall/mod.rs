@@ -54,8 +54,10 @@ pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Fai
         let whole = || Belongings::of(&home, args.purge, is_unfinished);
         args.selection.is_everything().then(whole).unwrap_or_default()
     };
-    let (planned, backups) = (inside(&changes), || outside::backups(&computer, &home, &receipt));
-    let doomed_backups = if args.purge { backups() } else { Vec::new() };
+    let backups =
+        |changes: &[Change]| outside::backups(&computer, &home, &receipt, &args.selection, changes);
+    let planned = inside(&changes);
+    let doomed_backups = if args.purge { backups(&changes) } else { Vec::new() };
     let has_work = changes.iter().any(Change::is_due)
         || !planned.doomed.is_empty()
         || !doomed_backups.is_empty();
@@ -75,12 +77,12 @@ pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Fai
 
     let (mut faults, mut kept_backups) = (Vec::new(), Vec::new());
     if has_work && !args.dry_run {
-        outside::take_back(&mut changes, &computer, &home);
-        if args.purge {
-            faults.extend(backups().iter().filter_map(|backup| belongings::delete(backup).err()));
-        }
+        outside::take_back(&mut changes, &computer, &home, &receipt);
+        let is_doomed = |backup: &PathBuf| args.purge || outside::equals_its_file(backup);
+        let doomed;
+        (doomed, kept_backups) = backups(&changes).into_iter().partition::<Vec<_>, _>(is_doomed);
+        faults.extend(doomed.iter().filter_map(|backup| belongings::delete(backup).err()));
         outside::remove_empty_folders(&receipt);
-        kept_backups = backups();
         if !planned.doomed.is_empty() {
             faults.extend(clear_home(&home, || inside(&changes)).await?);
         }

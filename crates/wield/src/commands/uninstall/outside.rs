@@ -1,5 +1,6 @@
 //! What leads to this home from browsers and AI apps. Another home's entries stay.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use wield_bridge::browsers::{Computer, KNOWN, Leads};
@@ -46,9 +47,7 @@ pub fn find(
     }
     for app in APPS.iter().filter(|app| selection.has(app.id)) {
         let written = noted(&receipt.apps, app.id);
-        let mut files = written.clone();
-        note(&mut files, app.file(computer));
-        for file in files {
+        for file in files_of(app, computer, receipt) {
             let mut change =
                 Change::new(app.id, app.name, Place::App(app, file.clone()), Action::Remove);
             match with_our_entry(app, &file, computer, home) {
@@ -64,7 +63,7 @@ pub fn find(
     changes
 }
 
-pub fn take_back(changes: &mut [Change], computer: &Computer, home: &Home) {
+pub fn take_back(changes: &mut [Change], computer: &Computer, home: &Home, receipt: &Receipt) {
     for change in changes.iter_mut().filter(|change| change.is_due()) {
         let done = match &change.place {
             Place::Browser(signpost) => {
@@ -74,32 +73,46 @@ pub fn take_back(changes: &mut [Change], computer: &Computer, home: &Home) {
             Place::App(app, file) => between_saves(app, file, || {
                 let is_ours = |entry: &_| server::is_of_home(entry, computer, home);
                 let settings = with_our_entry(app, file, computer, home)?;
-                settings.map_or(Ok(()), |settings| settings.take_out(is_ours))
+                settings.map_or(Ok(()), |settings| settings.take_out(receipt, is_ours))
             }),
         };
         done.unwrap_or_else(|cause| change.leave_alone(cause));
     }
 }
 
-/// Also those that an earlier uninstall kept, unless the app now starts another home.
-pub fn backups(computer: &Computer, home: &Home, receipt: &Receipt) -> Vec<PathBuf> {
-    let mut files: Vec<PathBuf> = receipt.apps.iter().map(|(_, file)| file.clone()).collect();
-    for app in &APPS {
-        let entry = Settings::read(app, &app.file(computer)).ok().and_then(|it| it.entry);
-        if entry.is_none_or(|entry| server::is_of_home(&entry, computer, home)) {
-            note(&mut files, app.file(computer));
+/// Also those that an earlier uninstall kept. Not those of a file that was left alone, which may
+/// have to be mended from one, or that now starts another home.
+pub fn backups(
+    computer: &Computer,
+    home: &Home,
+    receipt: &Receipt,
+    selection: &Selection,
+    changes: &[Change],
+) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for app in APPS.iter().filter(|app| selection.has(app.id) && !is_stuck(changes, app.id)) {
+        for file in files_of(app, computer, receipt) {
+            let entry = Settings::read(app, &file).ok().and_then(|it| it.entry);
+            if entry.is_none_or(|entry| server::is_of_home(&entry, computer, home)) {
+                note(&mut files, file);
+            }
         }
     }
     files.iter().flat_map(|file| backups_of(file)).collect()
 }
 
+/// As when its app has saved its old settings again.
+pub fn equals_its_file(backup: &Path) -> bool {
+    fs::read(backup).is_ok_and(|bytes| fs::read(backup.with_extension("")).ok() == Some(bytes))
+}
+
 /// So that they no longer hold a key that browsers share, and `doctor` does not miss them.
 pub fn forget(home: &Home, selection: &Selection, changes: &[Change]) -> Result<(), Failure> {
-    let is_stuck = |id: &str| changes.iter().any(|it| it.id == id && it.complaint().is_some());
-    let stays = |id: &str| !selection.has(id) || is_stuck(id);
+    let stays = |id: &str| !selection.has(id) || is_stuck(changes, id);
     Receipt::change(home, |receipt| {
         receipt.browsers.retain(|(id, _)| stays(id));
         receipt.apps.retain(|(id, _)| stays(id));
+        receipt.created.retain(|file| receipt.apps.iter().any(|(_, staying)| staying == file));
     })
 }
 
@@ -107,8 +120,18 @@ pub fn remove_empty_folders(receipt: &Receipt) {
     let mut folders: Vec<&PathBuf> = receipt.folders.iter().collect();
     folders.sort();
     for folder in folders.into_iter().rev() {
-        std::fs::remove_dir(folder).ok();
+        fs::remove_dir(folder).ok();
     }
+}
+
+fn is_stuck(changes: &[Change], id: &str) -> bool {
+    changes.iter().any(|change| change.id == id && change.complaint().is_some())
+}
+
+fn files_of(app: &App, computer: &Computer, receipt: &Receipt) -> Vec<PathBuf> {
+    let mut files = noted(&receipt.apps, app.id);
+    note(&mut files, app.file(computer));
+    files
 }
 
 fn noted<T: Clone>(places: &[(String, T)], id: &str) -> Vec<T> {
@@ -124,4 +147,30 @@ fn with_our_entry(
     let settings = Settings::read(app, file)?;
     let is_ours = settings.entry.as_ref().is_some_and(|it| server::is_of_home(it, computer, home));
     Ok(is_ours.then_some(settings))
+}
+
+#[cfg(test)]
+mod tests {
+    use wield_bridge::browsers::{Os, Signpost};
+
+    use super::*;
+
+    #[test]
+    fn a_manifest_that_two_browsers_share_goes_with_the_last_of_them() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(&folder.path().join("home")).unwrap();
+        let computer = Computer::bare(Os::Linux, folder.path().into(), folder.path().into());
+        let shared = Signpost::File(folder.path().join("shared.json"));
+        shared.write(&computer, &home).unwrap();
+        let both = ["brave", "vivaldi"].map(|id| (id.to_owned(), shared.clone()));
+        Receipt::change(&home, |receipt| receipt.browsers = both.to_vec()).unwrap();
+        let uninstall = |id| {
+            let selection = Selection::only(id);
+            let changes = find(&computer, &home, &Receipt::read(&home).unwrap(), &selection);
+            forget(&home, &selection, &changes).unwrap();
+            changes.iter().map(|change| change.id).collect::<Vec<_>>()
+        };
+        assert_eq!(uninstall("brave"), [""; 0]);
+        assert_eq!(uninstall("vivaldi"), ["vivaldi"]);
+    }
 }

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::apps::App;
+use super::receipt::Receipt;
 use super::server::{self, Entry};
 pub use backups::of as backups_of;
 use file::Saved;
@@ -74,7 +75,11 @@ impl Settings {
     /// A file that has not changed since set-up becomes what it was before, or goes if set-up made
     /// it. Backups go if they hold nothing else, and one is made if the entry holds something of the
     /// person's. `is_ours` tells this home's entries from others'.
-    pub fn take_out(&self, is_ours: impl Fn(&Entry) -> bool) -> Result<(), String> {
+    pub fn take_out(
+        &self,
+        receipt: &Receipt,
+        is_ours: impl Fn(&Entry) -> bool,
+    ) -> Result<(), String> {
         let read = |path: PathBuf| Some((Saved::read(&path).ok()??.text, path));
         let backups: Vec<_> = backups::of(&self.path).into_iter().filter_map(read).collect();
         let our_entry = |text: &str| entry_in(self.app, text).ok().flatten().filter(&is_ours);
@@ -83,13 +88,14 @@ impl Settings {
             .map(|(text, _)| text.as_str())
             .filter(|it| our_entry(it).is_none())
             .collect();
+        let was_created = receipt.created.contains(&self.path) && !self.path.is_symlink();
         let without = |text: &str| -> Result<Option<String>, String> {
             let Some(entry) = our_entry(text) else { return Ok(Some(text.to_owned())) };
             let became =
                 |before: &str| edited(self.app, before, Some(&entry)).is_ok_and(|it| it == text);
             match originals.iter().find(|before| became(before)) {
                 Some(before) => Ok(Some((*before).to_owned())),
-                None if became("") && !self.path.is_symlink() => Ok(None),
+                None if was_created && became("") => Ok(None),
                 None => edited(self.app, text, None).map(Some),
             }
         };
@@ -98,7 +104,8 @@ impl Settings {
             let rest = left.as_deref().unwrap_or_default();
             our_entry(text).is_some_and(|entry| {
                 let own_marks = comment_marks(&json!(entry).to_string());
-                !server::is_plain(&entry) || comment_marks(text) > comment_marks(rest) + own_marks
+                !receipt.entries.contains(&entry)
+                    || comment_marks(text) > comment_marks(rest) + own_marks
             })
         };
         if let Some(saved) = self.saved.as_ref().filter(|saved| holds_more(&saved.text)) {
@@ -127,7 +134,7 @@ impl Settings {
 
 /// A file with nothing but `entry`, for the person to copy from.
 pub fn sample(app: &App, entry: &Entry) -> String {
-    edited(app, "", Some(&server::merged(app, None, entry))).unwrap_or_default()
+    edited(app, "", Some(&server::fresh(app, entry))).unwrap_or_default()
 }
 
 fn comment_marks(text: &str) -> usize {
