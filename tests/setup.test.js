@@ -261,6 +261,16 @@ test("the profile of `wield browser` goes, unless its folder was the person's be
   }
 });
 
+test("the profile of a home that was moved stays, and is named", async (t) => {
+  const desktop = new Desktop(t);
+  await desktop.run(["browser", "--headless"], { env: { WIELD_BROWSER: which("env") } });
+  fs.renameSync(desktop.wield.home, desktop.path("moved"));
+  const env = { WIELD_HOME: desktop.path("moved") };
+  const { home } = await desktop.json(["uninstall", "--yes"], { env });
+  assert.match(home.kept.join(), /folder `browser`, with its logins/);
+  assert.ok(fs.existsSync(desktop.path(`moved/browser/${MANIFEST}`)));
+});
+
 test("setup and doctor name a Snap or Flatpak browser, and none at all", async (t) => {
   const desktop = new Desktop(t, { ".config/": "" });
   assertError(await desktop.setUp(), "browser_not_connected", /Install one/);

@@ -166,3 +166,27 @@ impl Drop for Admission {
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn calls_make_way_for_an_upgrade_until_one_has_waited_in_vain() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut fates = std::iter::once(Fate::Stays);
+        let ask = Box::new(move || fates.next().unwrap_or(Fate::Yields));
+        let home = Home::at(folder.path()).unwrap();
+        let tenure = Arc::new(Tenure::new(home, "profile".into(), ask).unwrap());
+        let is_admitted_at_once = || tenure.admit().now_or_never().is_some();
+
+        let open_window = tenure.admit().await;
+        assert!(!is_admitted_at_once());
+        drop(tenure.admit().await);
+        assert!(is_admitted_at_once());
+        drop(open_window);
+        assert!(!is_admitted_at_once());
+    }
+}
