@@ -33,6 +33,8 @@ impl fmt::Display for InvalidRecipe {
         let mut text = shown.collect::<Vec<_>>().join(" Also ");
         if self.problems.len() > MOST_SHOWN {
             text += " `wield lint` shows the other problems";
+        } else if text.ends_with('?') {
+            text += " `wield lint` shows the place";
         }
         f.write_str(text.trim_end_matches('.'))
     }

@@ -318,5 +318,6 @@ fn a_fix_names_what_was_meant() {
     ] {
         let message = Recipe::parse(&changed(changes).to_string()).unwrap_err().to_string();
         assert!(message.contains(words), "{message}");
+        assert!(!message.ends_with(['.', '?']), "a full stop cannot follow: {message}");
     }
 }
