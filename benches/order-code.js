@@ -3,9 +3,11 @@
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { until } from "../tests/support/basics.js";
+import { builtInRecipes } from "../tests/support/catalog.js";
 import { WIELD, Wield } from "../tests/support/wield.js";
 import { FIND, RUN, startGitea, timedRun } from "./gitea.js";
 import { linkerScript } from "./linker-script.js";
@@ -51,7 +53,24 @@ async function trace(forServer, forBridge) {
   await client.callTool({ name: "find_recipe", arguments: { query: "Wetter morgen in Köln" } });
   await client.callTool({ ...RUN, arguments: { ...RUN.arguments, params: {} } });
   await timedRun(client);
+  await runOtherReads(client);
   await client.close();
+}
+
+/** Pages of HTML, several steps, and an unsigned recipe with a token. */
+async function runOtherReads(client) {
+  const reads = builtInRecipes().filter(
+    ({ site, effect }) => site.id === "gitea" && effect === "read",
+  );
+  const unsigned = { ...structuredClone(reads.at(-1)), id: "gitea/unsigned", file: undefined };
+  unsigned.tokens = { language: { local_storage: "language", optional: true } };
+  unsigned.steps[0].request.headers = { "X-Language": "{{ tokens.language }}" };
+  wield.addRecipe(unsigned);
+  for (const { id, verify } of [...reads, unsigned]) {
+    const call = { ...RUN, arguments: { recipe: id, params: verify.example_params } };
+    const { isError, content } = await client.callTool(call);
+    assert.ok(!isError, content[0].text);
+  }
 }
 
 /** @param {string} file Valgrind writes it when its process ends. */

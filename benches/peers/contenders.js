@@ -39,7 +39,8 @@ export async function startContenders(wield, proxy) {
     tool: "Wield",
     kind: "wield",
     command: () => [WIELD_MCP],
-    env: () => wield.env,
+    // As set-up leaves it: with no folder of unsigned recipes to list before each run.
+    env: () => ({ ...wield.env, WIELD_RECIPES_DIR: "" }),
     daemon: () => bridge,
     ways: { "`run`": ({ call }) => call(RUN.name, RUN.arguments) },
   };
