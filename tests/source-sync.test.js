@@ -8,6 +8,7 @@ import http from "node:http";
 import net from "node:net";
 import path from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { assertError, assertOutput, owned, scratch, stop, until } from "./support/basics.js";
 import { Mirror } from "./support/mirror.js";
@@ -207,6 +208,18 @@ test("wield-mcp follows each rotation by itself, in another process", async (t) 
     );
     assert.equal((await sync(wield)).changed, true);
   });
+});
+
+test("syncs go on, with no call, once a damaged list of sources has been mended", async (t) => {
+  const { wield, mirror } = await setUp(t);
+  const sound = wield.read("sources.json");
+  wield.write("sources.json", "{");
+  wield.env.WIELD_SYNC_SECONDS = "1";
+  await wield.agent();
+  await sleep(1500);
+  assert.deepEqual(mirror.requests, []);
+  wield.write("sources.json", sound);
+  await until("a sync", () => mirror.requests.length > 0);
 });
 
 test("a run starts a sync that is due, and does not wait for it", async (t) => {

@@ -24,7 +24,7 @@ pub fn start_due() {
     }
 }
 
-/// Keeps the sources fresh. With none, it sets no timer.
+/// Keeps the sources fresh. With none, no timer repeats.
 #[derive(Clone, Default)]
 pub struct Upkeep(Arc<Notify>);
 
@@ -64,7 +64,9 @@ fn start(home: &Home, schedule: Schedule) -> Option<Duration> {
             }
             wait => wait.min(schedule.interval),
         };
-    home.sources().unwrap_or_default().into_iter().map(wait_after_starting).min()
+    // Nothing tells this process when the file has been mended.
+    let Ok(sources) = home.sources() else { return Some(schedule.interval) };
+    sources.into_iter().map(wait_after_starting).min()
 }
 
 fn spawn(home: &Home, source: &str) -> Option<()> {
