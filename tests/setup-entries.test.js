@@ -106,6 +106,41 @@ test("--purge keeps the backups of a broken file, and of one that starts another
   assert.equal(desktop.read(`${CURSOR}.wield-backup`), "{}");
 });
 
+test("--purge keeps the backup of a broken file that the receipt no longer names", async (t) => {
+  const desktop = usualDesktop(t, { [CLAUDE]: '{"a": 1}' });
+  await desktop.setUp(APPS);
+  fs.rmSync(desktop.path(".local/share/wield/setup.json"));
+  desktop.put(CLAUDE, '{"a');
+  await desktop.json(["uninstall", "--yes", "--purge"]);
+  assert.equal(desktop.read(`${CLAUDE}.wield-backup`), '{"a": 1}');
+});
+
+test("a backup that its file has been made a link to stays", async (t) => {
+  for (const flags of [[], ["--purge"]]) {
+    const desktop = usualDesktop(t, { [CLAUDE]: '{"a": 1}' });
+    await desktop.setUp(APPS);
+    fs.rmSync(desktop.path(CLAUDE));
+    fs.symlinkSync(`${CLAUDE}.wield-backup`, desktop.path(CLAUDE));
+    await desktop.json(["uninstall", "--yes", ...flags]);
+    assert.equal(desktop.read(CLAUDE), '{"a": 1}');
+  }
+});
+
+test("another home's entry comes back, and each backup that stays is needed and listed", async (t) => {
+  const old = settingsWith({ command: "wield", args: ["mcp"], env: { WIELD_HOME: "/old" } });
+  const left = async (before, ...flags) => {
+    const desktop = usualDesktop(t, { [CURSOR]: before });
+    await desktop.setUp(APPS);
+    const { kept_backups } = await desktop.json(["uninstall", "--yes", ...flags]);
+    assert.equal(desktop.read(CURSOR), before);
+    return [kept_backups.length, fs.readdirSync(desktop.path(".cursor")).length - 1];
+  };
+  assert.deepEqual(await left(old), [0, 0]);
+  const addedTo = old.replace('"env"', '"timeout":9,"env"');
+  assert.deepEqual(await left(addedTo), [1, 1]);
+  assert.deepEqual(await left(addedTo, "--purge"), [0, 0]);
+});
+
 test("uninstall deletes only a file that set-up made, and lists only backups that matter", async (t) => {
   const desktop = usualDesktop(t, { [CLAUDE]: '{"a": 1}', [CURSOR]: "{}", [CODEX]: "" });
   await desktop.setUp(APPS);

@@ -49,7 +49,7 @@ impl Plan {
     /// A place that cannot be changed is left alone, and holds up no other.
     pub fn carry_out(&mut self, computer: &Computer, home: &Home) -> Result<(), Failure> {
         for change in self.changes.iter_mut().filter(|change| change.is_due()) {
-            Receipt::change(home, |receipt| record(change, &self.server, receipt))?;
+            Receipt::change(home, |receipt| record(change, &self.server, home, receipt))?;
             let done = match &change.place {
                 Place::Browser(signpost) => {
                     signpost.write(computer, home).map(|()| None).map_err(|it| it.message)
@@ -148,13 +148,15 @@ fn read(app: &'static App, file: &Path) -> Result<Settings, String> {
 }
 
 /// Before the change, so that no interruption leaves a file that nothing remembers.
-fn record(change: &Change, server: &Entry, receipt: &mut Receipt) {
+fn record(change: &Change, server: &Entry, home: &Home, receipt: &mut Receipt) {
     let id = change.id.to_owned();
     match &change.place {
         Place::Browser(signpost) => note(&mut receipt.browsers, (id, signpost.clone())),
         Place::App(app, file) => {
             note(&mut receipt.apps, (id, file.clone()));
-            note(&mut receipt.entries, server::fresh(app, server));
+            for form in server::plain_forms(app, server, home) {
+                note(&mut receipt.entries, form);
+            }
             if !file.exists() {
                 note(&mut receipt.created, file.clone());
             }

@@ -55,7 +55,7 @@ pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Fai
         args.selection.is_everything().then(whole).unwrap_or_default()
     };
     let backups =
-        |changes: &[Change]| outside::backups(&computer, &home, &receipt, &args.selection, changes);
+        |changes: &[Change]| outside::backups(&computer, &receipt, &args.selection, changes);
     let planned = inside(&changes);
     let doomed_backups = if args.purge { backups(&changes) } else { Vec::new() };
     let has_work = changes.iter().any(Change::is_due)

@@ -80,11 +80,10 @@ pub fn take_back(changes: &mut [Change], computer: &Computer, home: &Home, recei
     }
 }
 
-/// Also those that an earlier uninstall kept. Not those of a file that was left alone, which may
-/// have to be mended from one, or that now starts another home.
+/// Also those that an earlier uninstall kept. Not those of a file that was left alone or does not
+/// parse, which may have to be mended from one, or that another home has taken over.
 pub fn backups(
     computer: &Computer,
-    home: &Home,
     receipt: &Receipt,
     selection: &Selection,
     changes: &[Change],
@@ -92,8 +91,10 @@ pub fn backups(
     let mut files = Vec::new();
     for app in APPS.iter().filter(|app| selection.has(app.id) && !is_stuck(changes, app.id)) {
         for file in files_of(app, computer, receipt) {
-            let entry = Settings::read(app, &file).ok().and_then(|it| it.entry);
-            if entry.is_none_or(|entry| server::is_of_home(&entry, computer, home)) {
+            let Ok(Settings { entry, .. }) = Settings::read(app, &file) else { continue };
+            // Taking this home's entry out may have put another's back.
+            let was_ours = |it: &Change| matches!(&it.place, Place::App(_, of) if *of == file);
+            if entry.is_none() || changes.iter().any(was_ours) {
                 note(&mut files, file);
             }
         }

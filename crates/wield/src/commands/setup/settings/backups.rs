@@ -10,7 +10,9 @@ use super::file::Saved;
 
 const ENDING: &str = "wield-backup";
 
+/// One that `file` has been made a link to is no backup any more.
 pub fn of(file: &Path) -> Vec<PathBuf> {
+    let real_file = file.canonicalize().ok();
     let is_backup = |path: &PathBuf| {
         let ending = path.extension().and_then(|it| it.to_str()?.strip_prefix(ENDING));
         let is_number = |it: &str| it.strip_prefix('-').is_some_and(|it| it.parse::<u32>().is_ok());
@@ -19,6 +21,7 @@ pub fn of(file: &Path) -> Vec<PathBuf> {
     let beside = file.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten();
     let mut backups: Vec<PathBuf> =
         beside.flatten().map(|it| it.path()).filter(is_backup).collect();
+    backups.retain(|backup| real_file.is_none() || backup.canonicalize().ok() != real_file);
     backups.sort();
     backups
 }
