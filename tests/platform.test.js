@@ -8,7 +8,7 @@ import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { assertError, assertOutput, owned, skipOrFail, stop, until } from "./support/basics.js";
 import { actions } from "./support/desktop.js";
-import { HAS_THROWAWAY_ACCOUNT, PortableWield } from "./support/portable.js";
+import { HAS_THROWAWAY_ACCOUNT, IS_WINDOWS, PortableWield } from "./support/portable.js";
 import { recipe } from "./support/recipes.js";
 
 // Too long for a socket's address, wherever the temporary folder is.
@@ -93,6 +93,17 @@ describe("in a home with a long name that is not ASCII", () => {
     bridge.child.stdin.end();
     assert.deepEqual(await once(bridge.child, "exit"), [0, null]);
     assert.equal(entries().includes(bridge.entry), false);
+  });
+
+  test("only on Windows does the host serve the home that its browser names", async (t) => {
+    const other = new PortableWield("other");
+    t.after(() => other.close());
+    await other.agent().then(({ call }) => call("status"));
+    const served = IS_WINDOWS ? other : wield;
+    const { child } = await wield.bridge({ WIELD_BROWSER_HOME: other.home }, served);
+    const count = async (home) => (await home.json("status")).browser.profiles.length;
+    assert.deepEqual([await count(wield), await count(other)], IS_WINDOWS ? [0, 1] : [1, 0]);
+    await stop(child);
   });
 
   test("set-up tells a browser and an app, the demo still runs, and uninstall takes it back", async (t) => {

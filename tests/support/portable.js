@@ -11,7 +11,8 @@ import { ROOT, owned, scratch, stop, until } from "./basics.js";
 import { NO_INTERNET } from "./no-internet.js";
 
 const WINE = process.env.WIELD_TEST_WINE;
-const EXE = WINE || process.platform === "win32" ? ".exe" : "";
+export const IS_WINDOWS = !!WINE || process.platform === "win32";
+const EXE = IS_WINDOWS ? ".exe" : "";
 const WIELD = path.join(process.env.BIN_DIR ?? path.join(ROOT, "target/quick"), `wield${EXE}`);
 /** Linux gets a HOME of its own, and Wine a prefix. */
 export const HAS_THROWAWAY_ACCOUNT = process.platform === "linux" || !!process.env.GITHUB_ACTIONS;
@@ -94,13 +95,13 @@ export class PortableWield {
     return { client, call, run: (recipe, params) => call("run", { recipe, params }) };
   }
 
-  /** Starts the native host as a browser does, and waits for its entry in `run`. */
-  async bridge() {
-    const run = path.join(this.home, "run");
+  /** Starts the native host as a browser does, and waits for its entry in the `run` of `served`. */
+  async bridge(browsersVariables = {}, served = this) {
+    const run = path.join(served.home, "run");
     const entries = () => (existsSync(run) ? readdirSync(run) : []);
     const earlier = entries();
     const line = commandLine(path.join(this.home, "bin", `bridge${EXE}`), HOST_ARGS);
-    const env = { ...this.env, WIELD_HOME: undefined };
+    const env = { ...this.env, WIELD_HOME: undefined, ...browsersVariables };
     const child = owned(spawn(...line, { env, stdio: ["pipe", "pipe", "inherit"] }));
     this.#cleanups.push(() => stop(child));
     const extension = new StandInExtension(child);
