@@ -68,11 +68,14 @@ test("an entry that differs from set-up's in any way is kept in a backup", async
   await desktop.setUp(APPS);
   assert.deepEqual(await keptBy(desktop), [pinned]);
 
-  const added = usualDesktop(t, { [CURSOR]: "{}" });
-  const { mcp_server } = await added.setUp(APPS);
-  const withRecipes = settingsWith({ ...mcp_server, env: { WIELD_RECIPES_DIR: "/my/recipes" } });
-  added.put(CURSOR, withRecipes);
-  assert.ok((await keptBy(added)).includes(withRecipes));
+  for (const variable of ["WIELD_RECIPES_DIR", "WIELD_HOME"]) {
+    const added = usualDesktop(t, { [CURSOR]: "{}" });
+    await added.setUp(APPS);
+    const { wield } = JSON.parse(added.read(CURSOR)).mcpServers;
+    const withVariable = settingsWith({ ...wield, env: { [variable]: added.wield.home } });
+    added.put(CURSOR, withVariable);
+    assert.ok((await keptBy(added)).includes(withVariable), variable);
+  }
 });
 
 test("set-up keeps an entry's variables and their comments, and names the home that it leaves", async (t) => {
@@ -139,6 +142,48 @@ test("another home's entry comes back, and each backup that stays is needed and 
   const addedTo = old.replace('"env"', '"timeout":9,"env"');
   assert.deepEqual(await left(addedTo), [1, 1]);
   assert.deepEqual(await left(addedTo, "--purge"), [0, 0]);
+});
+
+test("uninstall puts back what the file held last, whatever its backup's number", async (t) => {
+  const desktop = usualDesktop(t, { [CURSOR]: '{\n  "mcpServers": {}\n}\n' });
+  const empty = desktop.read(CURSOR);
+  const [a, b] = ["a", "b"].map((name) => ({ env: { WIELD_HOME: desktop.path(name) } }));
+  await desktop.setUp(APPS, a);
+  const withA = desktop.read(CURSOR);
+  await desktop.setUp(APPS, b);
+  await desktop.json(["uninstall", "--yes", "--purge"], b);
+  assert.equal(desktop.read(CURSOR), withA);
+
+  await desktop.setUp(APPS, b);
+  desktop.put(CURSOR, empty);
+  await desktop.setUp(APPS, b);
+  await desktop.json(["uninstall", "--yes"], b);
+  assert.equal(desktop.read(CURSOR), empty);
+});
+
+test("--purge keeps and lists the backup of another home's entry", async (t) => {
+  const desktop = usualDesktop(t);
+  const a = { env: { WIELD_HOME: desktop.path("a") } };
+  const pinned = settingsWith({ command: "npx", args: ["wield-mcp@0.1.0"], ...a });
+  desktop.put(CURSOR, pinned);
+  await desktop.setUp(APPS, a);
+  desktop.put(CURSOR, desktop.read(CURSOR).replace("{", '{"more": 1,'));
+  await desktop.setUp(APPS);
+  const { kept_backups } = await desktop.json(["uninstall", "--yes", "--purge"]);
+  assert.deepEqual(kept_backups, [desktop.path(`${CURSOR}.wield-backup`)]);
+  assert.equal(desktop.read(`${CURSOR}.wield-backup`), pinned);
+});
+
+test("--purge deletes no folder, and no backup that came after its list", async (t) => {
+  const desktop = usualDesktop(t, { [CURSOR]: "{}", [`${CURSOR}.wield-backup-7/mine`]: "1" });
+  await desktop.setUp(APPS);
+  const purge = desktop.start(["uninstall", "--purge"]);
+  await until("the question", () => (purge.stdout + purge.stderr).includes("Go ahead?"));
+  desktop.put(`${CURSOR}.wield-backup-2`, '{"late": 1}');
+  purge.child.stdin.end("y\n");
+  assert.match((await purge.ended).stdout, /These backups stay\n.*wield-backup-2\n/);
+  assert.equal(desktop.read(`${CURSOR}.wield-backup-2`), '{"late": 1}');
+  assert.equal(desktop.read(`${CURSOR}.wield-backup-7/mine`), "1");
 });
 
 test("uninstall deletes only a file that set-up made, and lists only backups that matter", async (t) => {

@@ -154,9 +154,8 @@ fn record(change: &Change, server: &Entry, home: &Home, receipt: &mut Receipt) {
         Place::Browser(signpost) => note(&mut receipt.browsers, (id, signpost.clone())),
         Place::App(app, file) => {
             note(&mut receipt.apps, (id, file.clone()));
-            for form in server::plain_forms(app, server, home) {
-                note(&mut receipt.entries, form);
-            }
+            let present = read(app, file).ok().and_then(|settings| settings.entry);
+            note(&mut receipt.entries, server::plain(app, present.as_ref(), server, home));
             if !file.exists() {
                 note(&mut receipt.created, file.clone());
             }

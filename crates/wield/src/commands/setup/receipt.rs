@@ -18,7 +18,7 @@ pub struct Receipt {
     format: u32,
     pub browsers: Vec<(String, Signpost)>,
     pub apps: Vec<(String, PathBuf)>,
-    /// Each form of the apps' entry that set-up writes. Any other holds something of the person's.
+    /// Each form of the apps' entry that set-up has written. Any other holds something of the person's.
     #[serde(default)]
     pub entries: Vec<Entry>,
     /// The apps' files that were not there before.

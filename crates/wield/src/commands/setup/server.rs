@@ -43,11 +43,10 @@ pub fn fresh(app: &App, ours: &Entry) -> Entry {
     transport.into_iter().chain(ours.clone()).collect()
 }
 
-/// What `merged` gives where the person has added nothing: an entry that has named a home goes on
-/// naming one.
-pub fn plain_forms(app: &App, ours: &Entry, home: &Home) -> [Entry; 2] {
-    let naming_a_home = Entry::from_iter([("env".to_owned(), json!({env::HOME: ""}))]);
-    [None, Some(&naming_a_home)].map(|present| merged(app, present, ours, home))
+/// What `merged` gives, less all that the person has added to `present`.
+pub fn plain(app: &App, present: Option<&Entry>, ours: &Entry, home: &Home) -> Entry {
+    let naming_a_home = |_| Entry::from_iter([("env".to_owned(), json!({env::HOME: ""}))]);
+    merged(app, present.and_then(named_home).map(naming_a_home).as_ref(), ours, home)
 }
 
 /// `ours` over `present`, which keeps what the person has added, such as variables and time limits.

@@ -1,5 +1,6 @@
 //! `wield uninstall`: takes back what set-up did, and then the home.
 
+mod backups;
 mod belongings;
 mod bridges;
 mod outside;
@@ -18,6 +19,7 @@ use super::setup::selection::Selection;
 use super::setup::{Voice, this_computer};
 use crate::render::terminal;
 use crate::report::Report;
+use backups::{Backups, equals_its_file};
 use belongings::Belongings;
 
 #[derive(Debug, Args)]
@@ -55,9 +57,9 @@ pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Fai
         args.selection.is_everything().then(whole).unwrap_or_default()
     };
     let backups =
-        |changes: &[Change]| outside::backups(&computer, &receipt, &args.selection, changes);
+        |changes: &[Change]| Backups::find(&computer, &home, &receipt, &args.selection, changes);
     let planned = inside(&changes);
-    let doomed_backups = if args.purge { backups(&changes) } else { Vec::new() };
+    let doomed_backups = if args.purge { backups(&changes).ours } else { Vec::new() };
     let has_work = changes.iter().any(Change::is_due)
         || !planned.doomed.is_empty()
         || !doomed_backups.is_empty();
@@ -77,10 +79,14 @@ pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Fai
 
     let (mut faults, mut kept_backups) = (Vec::new(), Vec::new());
     if has_work && !args.dry_run {
+        let before = backups(&changes);
         outside::take_back(&mut changes, &computer, &home, &receipt);
-        let is_doomed = |backup: &PathBuf| args.purge || outside::equals_its_file(backup);
-        let doomed;
-        (doomed, kept_backups) = backups(&changes).into_iter().partition::<Vec<_>, _>(is_doomed);
+        // One that came while the question was open was not on the person's list.
+        let is_agreed = |it: &PathBuf| doomed_backups.contains(it) || !before.contains(it);
+        let is_doomed = |it: &PathBuf| (args.purge && is_agreed(it)) || equals_its_file(it);
+        let Backups { ours, protected } = backups(&changes);
+        let (doomed, spared): (Vec<_>, Vec<_>) = ours.into_iter().partition(is_doomed);
+        kept_backups = [spared, protected].concat();
         faults.extend(doomed.iter().filter_map(|backup| belongings::delete(backup).err()));
         outside::remove_empty_folders(&receipt);
         if !planned.doomed.is_empty() {
@@ -95,10 +101,7 @@ pub async fn uninstall(args: UninstallArgs, as_json: bool) -> Result<Report, Fai
         _ if !faults.is_empty() => String::new(),
         (false, _) => "There is nothing of this Wield to take back.\n".to_owned(),
         (true, true) => "This was a dry run, so nothing was changed.\n".to_owned(),
-        (true, false) => {
-            list("These backups differ from their files, and stay", &kept_backups)
-                + &farewell(&args, &changes)
-        }
+        (true, false) => list("These backups stay", &kept_backups) + &farewell(&args, &changes),
     };
     let report = match faults.is_empty() {
         true => Report::new(json!({"ok": true}), text),

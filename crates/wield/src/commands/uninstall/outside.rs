@@ -12,7 +12,7 @@ use crate::commands::setup::changes::{Action, Change, Place};
 use crate::commands::setup::receipt::{Receipt, note};
 use crate::commands::setup::selection::Selection;
 use crate::commands::setup::server;
-use crate::commands::setup::settings::{Settings, backups_of, between_saves};
+use crate::commands::setup::settings::{Settings, between_saves};
 
 /// In the usual places, installed or not, and in those of the receipt.
 pub fn find(
@@ -80,33 +80,6 @@ pub fn take_back(changes: &mut [Change], computer: &Computer, home: &Home, recei
     }
 }
 
-/// Also those that an earlier uninstall kept. Not those of a file that was left alone or does not
-/// parse, which may have to be mended from one, or that another home has taken over.
-pub fn backups(
-    computer: &Computer,
-    receipt: &Receipt,
-    selection: &Selection,
-    changes: &[Change],
-) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for app in APPS.iter().filter(|app| selection.has(app.id) && !is_stuck(changes, app.id)) {
-        for file in files_of(app, computer, receipt) {
-            let Ok(Settings { entry, .. }) = Settings::read(app, &file) else { continue };
-            // Taking this home's entry out may have put another's back.
-            let was_ours = |it: &Change| matches!(&it.place, Place::App(_, of) if *of == file);
-            if entry.is_none() || changes.iter().any(was_ours) {
-                note(&mut files, file);
-            }
-        }
-    }
-    files.iter().flat_map(|file| backups_of(file)).collect()
-}
-
-/// As when its app has saved its old settings again.
-pub fn equals_its_file(backup: &Path) -> bool {
-    fs::read(backup).is_ok_and(|bytes| fs::read(backup.with_extension("")).ok() == Some(bytes))
-}
-
 /// So that they no longer hold a key that browsers share, and `doctor` does not miss them.
 pub fn forget(home: &Home, selection: &Selection, changes: &[Change]) -> Result<(), Failure> {
     let stays = |id: &str| !selection.has(id) || is_stuck(changes, id);
@@ -125,11 +98,11 @@ pub fn remove_empty_folders(receipt: &Receipt) {
     }
 }
 
-fn is_stuck(changes: &[Change], id: &str) -> bool {
+pub fn is_stuck(changes: &[Change], id: &str) -> bool {
     changes.iter().any(|change| change.id == id && change.complaint().is_some())
 }
 
-fn files_of(app: &App, computer: &Computer, receipt: &Receipt) -> Vec<PathBuf> {
+pub fn files_of(app: &App, computer: &Computer, receipt: &Receipt) -> Vec<PathBuf> {
     let mut files = noted(&receipt.apps, app.id);
     note(&mut files, app.file(computer));
     files

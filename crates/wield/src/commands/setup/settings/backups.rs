@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
 
@@ -10,7 +11,7 @@ use super::file::Saved;
 
 const ENDING: &str = "wield-backup";
 
-/// One that `file` has been made a link to is no backup any more.
+/// The newest last. One that `file` has been made a link to is no backup any more.
 pub fn of(file: &Path) -> Vec<PathBuf> {
     let real_file = file.canonicalize().ok();
     let is_backup = |path: &PathBuf| {
@@ -21,8 +22,9 @@ pub fn of(file: &Path) -> Vec<PathBuf> {
     let beside = file.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten();
     let mut backups: Vec<PathBuf> =
         beside.flatten().map(|it| it.path()).filter(is_backup).collect();
-    backups.retain(|backup| real_file.is_none() || backup.canonicalize().ok() != real_file);
-    backups.sort();
+    backups.retain(|backup| backup.is_file() && backup.canonicalize().ok() != real_file);
+    // A number that has become free is used again, so the names do not tell.
+    backups.sort_by_cached_key(|it| (it.metadata().and_then(|it| it.modified()).ok(), it.clone()));
     backups
 }
 
@@ -30,6 +32,8 @@ pub fn of(file: &Path) -> Vec<PathBuf> {
 pub fn make(file: &Path, saved: &Saved) -> Result<PathBuf, String> {
     let bytes = saved.bytes();
     if let Some(same) = of(file).into_iter().find(|it| fs::read(it).is_ok_and(|it| it == bytes)) {
+        let opened = fs::File::options().write(true).open(&same);
+        opened.and_then(|it| it.set_modified(SystemTime::now())).ok();
         return Ok(same);
     }
     let write = || -> io::Result<PathBuf> {

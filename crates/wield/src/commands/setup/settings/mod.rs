@@ -93,7 +93,7 @@ impl Settings {
             let Some(entry) = our_entry(text) else { return Ok(Some(text.to_owned())) };
             let became =
                 |before: &str| edited(self.app, before, Some(&entry)).is_ok_and(|it| it == text);
-            match originals.iter().find(|before| became(before)) {
+            match originals.iter().rfind(|before| became(before)) {
                 Some(before) => Ok(Some((*before).to_owned())),
                 None if was_created && became("") => Ok(None),
                 None => edited(self.app, text, None).map(Some),
