@@ -51,6 +51,7 @@ export async function openOwnTab(site, log, { skipStartPage }) {
 export async function load(tabId, url, log) {
   const { webRequest, webNavigation, tabs } = chrome;
   const origin = originOf(url);
+  const former = await webNavigation.getFrame({ tabId, frameId: 0 }).catch(() => null);
   /** @type {PromiseWithResolvers<{ fault?: string }>} */
   const { promise, resolve } = Promise.withResolvers();
   /** @type {string | undefined} The URL that has been asked for and has not answered. */
@@ -79,11 +80,13 @@ export async function load(tabId, url, log) {
     status = details.statusCode;
     logAsked(details);
   };
-  /** @param {{ tabId: number, frameId: number, url: string, error?: string }} navigation */
+  /** @param {{ tabId: number, frameId: number, url: string, documentId: string, error?: string }} navigation */
   const ended = (navigation) => {
     const { error, url: endedAt } = navigation;
     if (navigation.tabId !== tabId || navigation.frameId !== 0 || endedAt === "about:blank") return;
-    // The page before this one, which never answered, gives up now.
+    // The page before this one was still loading, and is cut off as this one takes its place.
+    if (navigation.documentId === former?.documentId) return;
+    // Or it never answered, and gives up now.
     if (error === "net::ERR_ABORTED" && !status && endedAt !== url) return;
     // Only a tab that has become the person's can get past the fence.
     resolve({ fault: error ?? (originOf(endedAt) === origin ? undefined : CLOSED) });

@@ -55,6 +55,10 @@ test("a new tab opens the start path, under an instance's base", async () => {
 
 const unusableStartPages = {
   "is sandboxed": (_, response) => html(response, "hi", { "content-security-policy": "sandbox" }),
+  "is sandboxed and still loading": (_, response) =>
+    void response
+      .writeHead(200, { "content-type": "text/html", "content-security-policy": "sandbox" })
+      .write("hi"),
   "is an empty 404": (_, response) => response.writeHead(404).end(),
   "has no content": (_, response) => response.writeHead(204).end(),
   "asks for a password": (_, response) =>
