@@ -17,12 +17,14 @@ pub fn of(file: &Path) -> Vec<PathBuf> {
     let is_backup = |path: &PathBuf| {
         let ending = path.extension().and_then(|it| it.to_str()?.strip_prefix(ENDING));
         let is_number = |it: &str| it.strip_prefix('-').is_some_and(|it| it.parse::<u32>().is_ok());
-        path.with_extension("") == file && ending.is_some_and(|it| it.is_empty() || is_number(it))
+        path.with_extension("") == file
+            && ending.is_some_and(|it| it.is_empty() || is_number(it))
+            && path.is_file()
+            && path.canonicalize().ok() != real_file
     };
     let beside = file.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten();
     let mut backups: Vec<PathBuf> =
         beside.flatten().map(|it| it.path()).filter(is_backup).collect();
-    backups.retain(|backup| backup.is_file() && backup.canonicalize().ok() != real_file);
     // A number that has become free is used again, so the names do not tell.
     backups.sort_by_cached_key(|it| (it.metadata().and_then(|it| it.modified()).ok(), it.clone()));
     backups
