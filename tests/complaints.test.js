@@ -120,11 +120,12 @@ test("a tab with DevTools open and another extension's frame serves a run", asyn
   const devTools = await target("DevTools", /^devtools:/);
   await echo(wield.addRecipe(recipe("echo", "/echo", { site: { id: "busy" } })));
   // DevTools asks a local site for its project's settings.
-  const [, ...sent] = busy.requests.filter(({ url }) => !url.startsWith("/.well-known/"));
+  const sent = busy.requests.filter(({ url }) => !url.startsWith("/.well-known/"));
   assert.deepEqual(
-    sent.map(({ url, headers }) => [url, headers.referer]),
-    [["/echo?value=x", `${busy.url}/framed`]],
+    sent.map(({ url }) => url),
+    ["/framed", "/echo?value=x"],
   );
+  assert.equal(sent[1].headers.referer, `${busy.url}/framed`);
   await browser.closeTab(devTools);
 });
 
